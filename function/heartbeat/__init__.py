@@ -1,0 +1,1 @@
+"""A serverless watcher for people who run a personal AI agent."""

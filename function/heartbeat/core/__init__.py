@@ -1,0 +1,1 @@
+"""Rules that take `now`, the stored formats, and the ports that adapters fill."""

@@ -1,0 +1,55 @@
+"""Makes text from outside safe to print, store and compare."""
+
+import codecs
+import hashlib
+import re
+from collections.abc import Iterable
+
+# Terminal controls, text-direction overrides, invisible padding and unencodable surrogates.
+# The zero-width joiners stay, because emoji and several scripts need them.
+_UNPRINTABLE = re.compile(
+    "[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\xad\u034f\u200b\u202a-\u202e\u2060\u2066-\u2069"
+    "\ufeff\ud800-\udfff\U000e0000-\U000e007f]"
+)
+_BYTE_ORDER_MARKS = (
+    (codecs.BOM_UTF8, "utf-8-sig"),
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+)
+
+
+def one_line(text: str, limit: int) -> str:
+    """At most `limit` printable characters on one line, so it cannot pose as a line of ours."""
+    line = " ".join(_UNPRINTABLE.sub("", text).split())
+    return line if len(line) <= limit else line[: limit - 1].rstrip() + "…"
+
+
+def quote(foreign: object, secrets: Iterable[str | None]) -> str:
+    """A server's or a library's words, short and without the secrets that they may echo."""
+    text = str(foreign)
+    for secret in sorted(filter(None, secrets), key=len, reverse=True):
+        text = text.replace(secret, "***")
+    return one_line(text, 200)
+
+
+def digest(*parts: str) -> str:
+    """A short, stable id. 64 bits keep a collision among a few thousand ids out of reach."""
+    joined = "\0".join(parts).encode(errors="surrogatepass")
+    return hashlib.blake2b(joined, digest_size=8).hexdigest()
+
+
+def decode_file(data: bytes) -> str:
+    """A text file however an editor saved it: UTF-8, UTF-16 or -32 with a mark, or Windows-1252."""
+    for mark, encoding in _BYTE_ORDER_MARKS:
+        if data.startswith(mark):
+            return data.decode(encoding, errors="replace")
+    try:
+        return data.decode()
+    except UnicodeDecodeError:
+        return data.decode("cp1252", errors="replace")
+
+
+def count(number: float, noun: str) -> str:
+    return f"{number:g} {noun}{'' if number == 1 else 's'}"

@@ -1,0 +1,101 @@
+"""How adapters speak HTTP: verified, bounded in time and size, and quiet about URLs."""
+
+import logging
+import os
+import socket
+import ssl
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import certifi
+import httpx
+
+from heartbeat.core.deadline import Deadline
+
+# httpx logs every URL at INFO, and a webhook's or a calendar's URL is a secret.
+for _chatty in ("httpx", "httpcore"):
+    logging.getLogger(_chatty).setLevel(logging.WARNING)
+
+
+class NetworkError(Exception):
+    """No usable answer. The message follows the peer's name, as in "did not answer in time"."""
+
+
+@dataclass(frozen=True)
+class Reply:
+    status: int
+    headers: Mapping[str, str]
+    body: bytes
+
+    @property
+    def ok(self) -> bool:
+        return 200 <= self.status < 300
+
+
+def tls_context(ca_file: Path | None = None) -> ssl.SSLContext:
+    """Verifies against `ca_file`, else SSL_CERT_FILE, else Mozilla's list."""
+    return _trusting(str(ca_file or os.environ.get("SSL_CERT_FILE") or certifi.where()))
+
+
+@cache
+def _trusting(ca_file: str) -> ssl.SSLContext:
+    return ssl.create_default_context(cafile=ca_file)
+
+
+def explain(error: BaseException) -> str:
+    """Why a connection failed, in words of ours: the libraries' own can hold the URL."""
+    cause: BaseException | None = error
+    while cause:
+        if isinstance(cause, ssl.SSLCertVerificationError):
+            return f"has a certificate that cannot be trusted: {cause.verify_message}"
+        if isinstance(cause, TimeoutError | httpx.TimeoutException):
+            return "did not answer in time"
+        if isinstance(cause, socket.gaierror):
+            return "could not be found"
+        if isinstance(cause, ConnectionRefusedError):
+            return "refused the connection"
+        if isinstance(cause, ssl.SSLError):
+            return "did not complete a TLS handshake"
+        cause = cause.__cause__ or cause.__context__
+    return "broke off the connection"
+
+
+def request(
+    method: str,
+    url: str,
+    deadline: Deadline,
+    *,
+    headers: Mapping[str, str] | None = None,
+    body: bytes | None = None,
+    auth: tuple[str, str] | None = None,
+    ca_file: Path | None = None,
+    limit: int | None = 1_000_000,
+) -> Reply:
+    """One request; redirects are not followed. With `limit` None the reply's body is not read."""
+
+    def exchange() -> Reply:
+        # Loading the trusted certificates takes longer than a whole plain request.
+        plain = url.lower().startswith("http:")
+        verify = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT) if plain else tls_context(ca_file)
+        sent = {"User-Agent": "heartbeat", **(headers or {})}
+        with (
+            httpx.Client(verify=verify, timeout=deadline.remaining, auth=auth) as client,
+            client.stream(method, url, headers=sent, content=body) as response,
+        ):
+            received = bytearray()
+            if limit is not None:
+                for chunk in response.iter_bytes():
+                    deadline.check()
+                    received += chunk
+                    if len(received) > limit:
+                        raise NetworkError(f"sent more than the limit of {limit / 1e6:g} MB")
+            return Reply(response.status_code, response.headers, bytes(received))
+
+    try:
+        return deadline.run(exchange)
+    except (httpx.InvalidURL, UnicodeError):
+        raise NetworkError("has an address or a key that cannot be sent") from None
+    except (httpx.HTTPError, OSError) as error:
+        raise NetworkError(explain(error)) from None

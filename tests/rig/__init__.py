@@ -1,0 +1,1 @@
+"""Real servers and stand-ins on loopback, shared by all tests."""
