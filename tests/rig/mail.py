@@ -1,0 +1,33 @@
+"""Well-formed messages to put in a mailbox."""
+
+from datetime import UTC, datetime
+from email import policy
+from email.message import EmailMessage
+from email.utils import format_datetime
+from uuid import uuid4
+
+_FRESH = object()
+
+
+def message(
+    subject="Hello",
+    sender="ann@example.com",
+    body="Just saying hello.",
+    *,
+    at=None,
+    headers=None,
+    message_id=_FRESH,
+):
+    """`at` is the Date header, now by default. A `message_id` of None leaves that header out."""
+    mail = EmailMessage(policy.SMTP)
+    mail["From"] = sender
+    mail["To"] = "me@example.com"
+    mail["Subject"] = subject
+    mail["Date"] = format_datetime(at or datetime.now(UTC))
+    if message_id is not None:
+        mail["Message-ID"] = f"<{uuid4().hex}@example.com>" if message_id is _FRESH else message_id
+    mail.set_content(body)
+    for name, value in (headers or {}).items():
+        del mail[name]
+        mail[name] = value
+    return mail.as_bytes()
