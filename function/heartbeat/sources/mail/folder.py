@@ -1,0 +1,145 @@
+"""A mailbox on disk: a Maildir, or a folder of .eml files.
+
+Positions follow ctime, the one arrival time that `cp -p` and `mv` cannot backdate.
+"""
+
+import os
+import re
+import time
+from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import NamedTuple
+
+from heartbeat.core.deadline import Deadline
+from heartbeat.core.errors import CheckError
+from heartbeat.core.mail import Mail
+from heartbeat.core.text import digest
+from heartbeat.sources.mail import mime
+
+_NAME_BITS = 24
+# File clocks are coarse, and a file is stamped a moment before a scan can see it.
+_SETTLE_NS = 2_000_000_000
+_MAILDIR_FOLDERS = ("new", "cur")  # In the order mail moves, so that a scan cannot miss a move.
+_MAILDIR_FLAGS = re.compile(r"[:;!]2,([A-Za-z]*)$")
+_LITTER = re.compile(r"thumbs\.db|desktop\.ini|tmp|.*\.(tmp|part|crdownload)", re.IGNORECASE)
+_FIX = 'Set source to a Maildir, a folder of .eml files, or an "imaps://" address.'
+
+
+class _File(NamedTuple):
+    changed_ns: int
+    name: str
+    path: str
+    received: datetime
+    flagged: bool
+
+
+class FolderMailbox:
+    numbering = "ctime"
+
+    def __init__(self, folder: Path, deadline: Deadline) -> None:
+        self.origin = digest(os.path.realpath(folder))
+        self.settled = (time.time_ns() - _SETTLE_NS) << _NAME_BITS
+        self._folder = folder
+        self._deadline = deadline
+        self._files: dict[int, _File] = {}
+        for file in sorted(self._scan()):
+            position = file.changed_ns << _NAME_BITS | int(digest(file.name), 16) % 2**_NAME_BITS
+            while position in self._files:
+                position += 1
+            self._files[position] = file
+
+    def unread(
+        self, after: int = 0, *, since: datetime | None = None, senders: Sequence[str] = ()
+    ) -> list[int]:
+        positions = [
+            position
+            for position, file in self._files.items()
+            if position > after and (since is None or file.received >= since)
+        ]
+        if not senders:
+            return positions
+        return [
+            position
+            for position, raw in self._read(positions)
+            if raw is None or mime.is_from(raw, senders)
+        ]
+
+    def headers(self, positions: Sequence[int]) -> list[Mail]:
+        return [self._mail(position, raw) for position, raw in self._read(positions)]
+
+    def texts(self, positions: Sequence[int]) -> dict[int, str]:
+        return {
+            position: mime.UNREADABLE if raw is None else mime.read_text(raw)
+            for position, raw in self._read(positions)
+        }
+
+    def _mail(self, position: int, raw: bytes | None) -> Mail:
+        file = self._files[position]
+        if raw is None:
+            identity = digest(self.origin, _MAILDIR_FLAGS.sub("", file.name))
+            return mime.unreadable_mail(identity, position, file.received, file.name)
+        return mime.read_mail(raw, position, file.received, flagged=file.flagged)
+
+    def _read(self, positions: Sequence[int]) -> Iterator[tuple[int, bytes | None]]:
+        """The start of each file that is still there, or None if it cannot be read."""
+        for position in positions:
+            self._check_time()
+            try:
+                with Path(self._files[position].path).open("rb") as file:
+                    raw = file.read(mime.PREFIX_BYTES)
+            except (KeyError, FileNotFoundError):
+                continue
+            except OSError:
+                raw = None
+            yield position, raw
+
+    def _scan(self) -> list[_File]:
+        try:
+            return [file for found in self._unread_entries() if (file := self._stat(*found))]
+        except FileNotFoundError:
+            raise self._error("does not exist") from None
+        except NotADirectoryError:
+            raise self._error("is a file, not a folder") from None
+        except OSError as error:
+            raise self._error(
+                f"cannot be read: {error.strerror}", "Check its permissions."
+            ) from None
+
+    def _unread_entries(self) -> Iterator[tuple[os.DirEntry[str], bool]]:
+        """Each unread message, and whether it is flagged."""
+        entries = _visible(self._folder)
+        saved = [entry for entry in entries if entry.name.lower().endswith(".eml")]
+        maildir = [path for name in _MAILDIR_FOLDERS if (path := self._folder / name).is_dir()]
+        if not saved and not maildir and not all(_LITTER.fullmatch(e.name) for e in entries):
+            raise self._error("holds other things, but no .eml files and no new or cur folder")
+        yield from ((entry, False) for entry in saved)
+        for path in maildir:
+            for entry in _visible(path):
+                flags = found[1] if (found := _MAILDIR_FLAGS.search(entry.name)) else ""
+                if "S" not in flags and "T" not in flags:
+                    yield entry, "F" in flags
+
+    def _stat(self, entry: os.DirEntry[str], flagged: bool) -> _File | None:
+        self._check_time()
+        try:
+            if not entry.is_file():
+                return None
+            # A link arrives when it is made, however old its target.
+            changed_ns = entry.stat(follow_symlinks=False).st_ctime_ns
+            received = datetime.fromtimestamp(entry.stat().st_mtime, UTC)
+        except FileNotFoundError:
+            return None
+        return _File(changed_ns, entry.name, entry.path, received, flagged)
+
+    def _check_time(self) -> None:
+        if not self._deadline.remaining:
+            raise self._error("took too long to read", "Move old mail out of it, or raise timeout.")
+
+    def _error(self, problem: str, fix: str = _FIX) -> CheckError:
+        return CheckError(f"The mail folder {self._folder} {problem}", fix)
+
+
+def _visible(folder: Path) -> list[os.DirEntry[str]]:
+    with os.scandir(folder) as entries:
+        return [entry for entry in entries if not entry.name.startswith(".")]
