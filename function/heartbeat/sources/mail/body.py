@@ -36,8 +36,12 @@ class _Part(Message):
 
 
 def readable_text(entity: bytes) -> str:
-    # Latin-1 maps bytes to characters one to one, so each part's own bytes can be had back.
-    return _text(Parser(_Part).parsestr(entity.decode("latin-1")))
+    try:
+        # Latin-1 maps bytes to characters one to one, so each part's own bytes can be had back.
+        return _text(Parser(_Part).parsestr(entity.decode("latin-1")))
+    except (TypeError, ValueError):
+        # The standard parsers raise on some RFC 2231 parameters and on endless HTML entities.
+        return ""
 
 
 def _text(part: Message) -> str:
