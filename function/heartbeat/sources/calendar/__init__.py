@@ -1,0 +1,70 @@
+"""Calendars from files, feeds and CalDAV servers.
+
+`files`, `web` and `caldav` fetch iCalendar text. `ics` turns it into events: `split` cuts it into
+components, `sieve` drops those far from the range, `entry` reads the rest, `series` expands them.
+"""
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from zoneinfo import ZoneInfo
+
+from heartbeat.core.deadline import Deadline
+from heartbeat.core.events import Calendar, Reading
+from heartbeat.core.text import digest
+from heartbeat.sources.calendar.settings import CalendarSourceSettings, Remote
+
+
+def open_calendars(
+    settings: CalendarSourceSettings, zone: ZoneInfo, also_me: Sequence[str] = ()
+) -> list[Calendar]:
+    """One calendar for each distinct source. Nothing is read yet."""
+    names = {source: _name(source) for source in settings.source}
+    uses = Counter(names.values())
+    calendars: list[Calendar] = []
+    for source, name in names.items():
+        # The path would tell two feeds on one host apart, but it is their secret.
+        label = f"{name} (source {settings.source.index(source) + 1})" if uses[name] > 1 else name
+        calendars.append(_Calendar(source, label, settings, zone, (*settings.me, *also_me)))
+    return calendars
+
+
+def _name(source: Path | Remote) -> str:
+    return source.absolute().name if isinstance(source, Path) else source.host
+
+
+@dataclass(frozen=True)
+class _Calendar:
+    source: Path | Remote
+    label: str
+    settings: CalendarSourceSettings
+    zone: ZoneInfo
+    me: tuple[str, ...]
+
+    @property
+    def origin(self) -> str:
+        if isinstance(self.source, Path):
+            return digest(str(self.source.absolute()))
+        return digest(self.source.url.get_secret_value(), self.source.user.get_secret_value())
+
+    def read(
+        self, start: datetime, end: datetime, deadline: Deadline, uids: Collection[str] = ()
+    ) -> Reading:
+        # Imported late, because an idle tick opens calendars and never reads them.
+        from heartbeat.sources.calendar.files import read_files
+        from heartbeat.sources.calendar.ics import read_events
+        from heartbeat.sources.calendar.split import split
+
+        if isinstance(self.source, Path):
+            documents, me = read_files(self.source, self.label, deadline), self.me
+        else:
+            from heartbeat.sources.calendar.caldav import read_caldav
+            from heartbeat.sources.calendar.web import Client, read_feed
+
+            client = Client(self.source, self.label, self.settings, deadline)
+            documents = read_caldav(client, start, end) if self.source.caldav else read_feed(client)
+            me = (*self.me, *self.source.owners)
+        calendars = [part for name, data in documents for part in split(data, name, deadline)]
+        return read_events(calendars, start, end, self.zone, me, deadline, uids)

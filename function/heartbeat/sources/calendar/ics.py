@@ -1,0 +1,164 @@
+"""From the components of one calendar to the events in a range."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass
+from datetime import UTC, datetime, tzinfo
+
+from heartbeat.core.deadline import Deadline
+from heartbeat.core.events import BrokenEvent, Event, Reading
+from heartbeat.core.text import digest
+from heartbeat.sources.calendar.entry import (
+    DAY,
+    bare_address,
+    in_zone,
+    read_entry,
+    sequence_of,
+    title_of,
+)
+from heartbeat.sources.calendar.fault import EventError, reading
+from heartbeat.sources.calendar.series import Occurrence, occurrences
+from heartbeat.sources.calendar.sieve import may_touch
+from heartbeat.sources.calendar.split import KINDS, Component
+from heartbeat.sources.calendar.zones import Zones
+
+
+@dataclass(frozen=True)
+class _Member:
+    """A component, with what it takes from the VCALENDAR around it."""
+
+    component: Component
+    zones: Zones
+    me: frozenset[str]
+    in_cancellation: bool
+
+    @property
+    def cancels(self) -> bool:
+        return self.in_cancellation or self.component.keyword("STATUS") == "CANCELLED"
+
+    @property
+    def revision(self) -> tuple[int, str, bool]:
+        return sequence_of(self.component), self.component.value("DTSTAMP"), self.cancels
+
+
+def read_events(
+    calendars: list[Component],
+    start: datetime,
+    end: datetime,
+    home: tzinfo,
+    me: Collection[str],
+    deadline: Deadline,
+    uids: Collection[str],
+) -> Reading:
+    """As `Calendar.read`. `home` is the user's zone and `me` their addresses."""
+    result = Reading()
+    for uid, members in _by_uid(calendars, me, deadline).items():
+        deadline.check()
+        if uids and uid not in uids:
+            continue
+        # All of a series or none: a revision that is far away may replace one that is near.
+        if any(may_touch(member.component, start, end) for member in members):
+            events, broken = _read_series(uid, members, start, end, home, deadline)
+            result.events.extend(event for event in events if _overlaps(event, start, end))
+            result.broken.extend(broken[:1])
+    result.events.sort(key=lambda event: (event.start, event.uid, event.instance))
+    return result
+
+
+def _by_uid(
+    calendars: list[Component], me: Collection[str], deadline: Deadline
+) -> dict[str, list[_Member]]:
+    series = defaultdict(list)
+    for calendar in calendars:
+        addresses = map(bare_address, (*me, calendar.text("X-WR-CALNAME")))
+        mine = frozenset(address for address in addresses if "@" in address)
+        zones, cancellation = Zones(calendar), calendar.keyword("METHOD") == "CANCEL"
+        for uid, component in _identified(calendar.children, deadline):
+            series[uid].append(_Member(component, zones, mine, cancellation))
+    return series
+
+
+def _identified(
+    components: Iterable[Component], deadline: Deadline
+) -> Iterator[tuple[str, Component]]:
+    sharing = defaultdict(list)
+    for component in components:
+        deadline.check()
+        if component.kind in KINDS:
+            sharing[component.text("UID")].append(component)
+    for uid, group in sharing.items():
+        usable = uid and not _are_unrelated(group)
+        for component in group:
+            if usable:
+                yield digest(uid), component
+            else:
+                first = component.value("DTSTART") or component.value("DUE")
+                yield digest(title_of(component), first), component
+
+
+def _are_unrelated(group: list[Component]) -> bool:
+    """Home-made feeds give one UID to many events. Nothing marks those as revisions."""
+    return (
+        len(group) > 1
+        and not any(component.value("RECURRENCE-ID") for component in group)
+        and len({sequence_of(component) for component in group}) == 1
+        and len({component.value("DTSTART") for component in group} - {""}) > 1
+    )
+
+
+def _read_series(
+    uid: str,
+    members: list[_Member],
+    start: datetime,
+    end: datetime,
+    home: tzinfo,
+    deadline: Deadline,
+) -> tuple[list[Event], list[BrokenEvent]]:
+    members = sorted(members, key=lambda member: member.revision, reverse=True)
+    master = next((m for m in members if not m.component.value("RECURRENCE-ID")), None)
+    # Cancelling a series takes its overrides along, but not an invitation that came later.
+    cancelled_up_to = sequence_of(master.component) if master and master.cancels else -1
+    entries, broken = [], []
+    for member in members:
+        deadline.check()
+        component = member.component
+        withdrawn = member.in_cancellation or sequence_of(component) <= cancelled_up_to
+        try:
+            entries.append(read_entry(component, member.zones, home, member.me, withdrawn))
+        except EventError as error:
+            # An undated to-do is no deadline, and a cancellation need not repeat the times.
+            undated = not (component.value("DTSTART") or component.value("DUE"))
+            excused = undated and (component.kind == "VTODO" or member.cancels)
+            if not excused and may_touch(component, start, end):
+                broken.append(BrokenEvent(uid, title_of(component), str(error)))
+    try:
+        with reading("a date"):
+            found = occurrences(entries, start, end, home, deadline)
+            return [_event(uid, each, home) for each in found if not each.entry.closed], broken
+    except EventError as error:
+        return [], [BrokenEvent(uid, title_of((master or members[0]).component), str(error))]
+
+
+def _event(uid: str, occurrence: Occurrence, home: tzinfo) -> Event:
+    entry, instance, start, end = occurrence
+    all_day = not isinstance(start, datetime)
+    if entry.is_todo:
+        start, end = end, end + DAY if all_day else end
+    begins, ends = (in_zone(moment, home).astimezone(UTC) for moment in (start, end))
+    return Event(
+        uid=uid,
+        instance=instance,
+        kind="deadline" if entry.is_todo else "event",
+        title=entry.title,
+        start=begins,
+        end=max(begins, ends),  # A start in the hour that the clocks skip moves past its end.
+        all_day=all_day,
+        location=entry.location,
+        busy=entry.busy,
+        status=entry.status,
+        sequence=entry.sequence,
+    )
+
+
+def _overlaps(event: Event, start: datetime, end: datetime) -> bool:
+    return event.start < end and (event.end > start or event.start >= start)
