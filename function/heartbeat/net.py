@@ -2,6 +2,7 @@
 
 import logging
 import os
+import re
 import socket
 import ssl
 from collections.abc import Mapping
@@ -22,6 +23,10 @@ for _chatty in ("httpx", "httpcore"):
 class NetworkError(Exception):
     """No usable answer. The message follows the peer's name, as in "did not answer in time"."""
 
+    def __init__(self, problem: str, *, connected: bool = True) -> None:
+        super().__init__(problem)
+        self.connected = connected  # If so, the peer may have acted on the request.
+
 
 @dataclass(frozen=True)
 class Reply:
@@ -32,6 +37,12 @@ class Reply:
     @property
     def ok(self) -> bool:
         return 200 <= self.status < 300
+
+    @property
+    def retry_after(self) -> float:
+        """The seconds that the server asks us to wait, or 0."""
+        seconds = self.headers.get("Retry-After", "").strip()
+        return float(seconds) if re.fullmatch(r"[0-9]{1,9}(\.[0-9]+)?", seconds) else 0
 
 
 def tls_context(ca_file: Path | None = None) -> ssl.SSLContext:
@@ -98,4 +109,5 @@ def request(
     except (httpx.InvalidURL, UnicodeError):
         raise NetworkError("has an address or a key that cannot be sent") from None
     except (httpx.HTTPError, OSError) as error:
-        raise NetworkError(explain(error)) from None
+        connected = not isinstance(error, httpx.ConnectError | httpx.ConnectTimeout)
+        raise NetworkError(explain(error), connected=connected) from None

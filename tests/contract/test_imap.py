@@ -12,7 +12,8 @@ import pytest
 
 from heartbeat.core.deadline import Deadline
 from heartbeat.core.errors import CheckError
-from heartbeat.sources.mail import mime, open_mailbox
+from heartbeat.core.mail import UNREADABLE
+from heartbeat.sources.mail import open_mailbox
 from heartbeat.sources.mail.settings import MailboxSettings
 from rig.dovecot import Account
 from rig.http import Answer, Server
@@ -100,8 +101,8 @@ def test_a_damaged_message_is_reported_and_blocks_nothing(imap_account):
     with opened(imap_account) as mailbox:
         positions = mailbox.unread()
         subjects = [mail.subject for mail in mailbox.headers(positions)]
-        assert subjects == ["One", mime.UNREADABLE, "Three", "Four"]
-        assert mailbox.texts(positions)[positions[1]] == mime.UNREADABLE
+        assert subjects == ["One", UNREADABLE, "Three", "Four"]
+        assert mailbox.texts(positions)[positions[1]] == UNREADABLE
 
 
 def oauth(server):
@@ -197,9 +198,9 @@ def test_a_dripping_server_is_cut_off(stage):
 
 HICCUPS = {
     "one-hang-up": ({"FETCH": [HANG_UP, FETCHED]}, ["Hello"]),
-    "always-refused": ({"FETCH": ["TAG NO"]}, [mime.UNREADABLE]),
-    "silently-skipped": ({"FETCH": ["TAG OK"]}, [mime.UNREADABLE]),
-    "nil": ({"FETCH": ["* 1 FETCH (UID 1 BODY[] NIL)\r\nTAG OK"]}, [mime.UNREADABLE]),
+    "always-refused": ({"FETCH": ["TAG NO"]}, [UNREADABLE]),
+    "silently-skipped": ({"FETCH": ["TAG OK"]}, [UNREADABLE]),
+    "nil": ({"FETCH": ["* 1 FETCH (UID 1 BODY[] NIL)\r\nTAG OK"]}, [UNREADABLE]),
     "refused-as-gone": ({"FETCH": ["TAG NO"], "SEARCH": ["* SEARCH\r\nTAG OK"]}, []),
     "news-of-other-mail": ({"FETCH": [f"* 7 FETCH (FLAGS ())\r\n{FETCHED}"]}, ["Hello"]),
 }

@@ -8,6 +8,7 @@ import pytest
 
 from heartbeat.core.deadline import Deadline
 from heartbeat.core.errors import CheckError
+from heartbeat.core.mail import UNREADABLE
 from heartbeat.sources.mail import mime, open_mailbox
 from heartbeat.sources.mail.settings import MailboxSettings
 from rig.mail import message
@@ -148,7 +149,7 @@ def test_junk_and_huge_messages_are_mail_too(inbox):
     inbox.deliver(message("Huge", body="word " * 100_000))
     with opened(inbox) as mailbox:
         junk, huge = mailbox.headers(mailbox.unread())
-        assert (junk.subject, huge.subject) == (mime.UNREADABLE, "Huge")
+        assert (junk.subject, huge.subject) == (UNREADABLE, "Huge")
         assert mailbox.texts([huge.position])[huge.position].startswith("word word")
 
 
@@ -207,7 +208,7 @@ def test_a_file_that_cannot_be_read_says_so(tmp_path, monkeypatch):
     folder.deliver(message())
     with monkeypatch.context() as patch:
         patch.setattr(Path, "open", refuse)  # A file's mode does not stop root.
-        assert subjects(folder, senders=["ann@example.com"]) == [f"{mime.UNREADABLE} 999.eml"]
+        assert subjects(folder, senders=["ann@example.com"]) == [f"{UNREADABLE} 999.eml"]
 
 
 def test_a_file_that_arrives_after_the_scan_lies_above_settled(tmp_path):

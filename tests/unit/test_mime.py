@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from heartbeat.core.mail import SUBJECT_LIMIT, TEXT_LIMIT
+from heartbeat.core.mail import SUBJECT_LIMIT, TEXT_LIMIT, UNREADABLE
 from heartbeat.sources.mail import mime
 from rig.mail import message
 
@@ -214,11 +214,11 @@ NESTED = b"".join(
 @table(
     ("raw", "subject"),
     {
-        "empty": (b"", mime.UNREADABLE),
-        "binary": (bytes(range(256)) * 99, mime.UNREADABLE),
+        "empty": (b"", UNREADABLE),
+        "binary": (bytes(range(256)) * 99, UNREADABLE),
         "nested": (b"Subject: Deep\n" + NESTED + b"\n" * 60_000 + b".", "Deep"),
         "forwarded-again": (b"Subject: Deep\n" + b"Content-Type: message/rfc822\n\n" * 999, "Deep"),
-        "huge-header": (b"X: " + b"a" * 10**6 + b"\nSubject: Late\n\n", mime.UNREADABLE),
+        "huge-header": (b"X: " + b"a" * 10**6 + b"\nSubject: Late\n\n", UNREADABLE),
         "huge-subject": (b"Subject: " + b"a" * 10**6, "a" * (SUBJECT_LIMIT - 1) + "…"),
         "huge-parameter": (b"Subject: a\n" + part('text/plain; a="' + ";" * 10**6, "a"), "a"),
         "clashing-parameters": (b"Subject: a\n" + part("text/plain; a*=x; a*0=y", "a"), "a"),

@@ -10,6 +10,7 @@ from heartbeat.core.deadline import Deadline
 
 SUBJECT_LIMIT = 200
 TEXT_LIMIT = 300
+UNREADABLE = "(This message could not be read)"
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,10 @@ class Mail:
     flagged: bool = False
     high_priority: bool = False
     bulk: bool = False
+
+    @property
+    def unreadable(self) -> bool:
+        return not self.sender and self.subject.startswith(UNREADABLE)
 
 
 class Mailbox(Protocol):

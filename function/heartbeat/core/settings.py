@@ -4,7 +4,14 @@ from pathlib import Path
 from typing import Annotated, TypeVar
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, ValidationInfo
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    SecretStr,
+    ValidationInfo,
+)
 
 T = TypeVar("T")
 
@@ -61,3 +68,6 @@ def _lowered(value: object) -> object:
 ConfigPath = Annotated[Path, AfterValidator(beside_config)]
 OneOrMany = Annotated[tuple[T, ...], BeforeValidator(_listed)]
 AnyCase = Annotated[T, BeforeValidator(_lowered)]
+SecretUrl = Annotated[
+    SecretStr, AfterValidator(lambda url: SecretStr(web_url(url.get_secret_value())))
+]

@@ -3,6 +3,7 @@
 import codecs
 import hashlib
 import re
+import unicodedata
 from collections.abc import Iterable
 
 # Terminal controls, text-direction overrides, invisible padding and unencodable surrogates.
@@ -22,7 +23,7 @@ _BYTE_ORDER_MARKS = (
 
 def one_line(text: str, limit: int) -> str:
     """At most `limit` printable characters on one line, so it cannot pose as a line of ours."""
-    line = " ".join(_UNPRINTABLE.sub("", text).split())
+    line = " ".join(unicodedata.normalize("NFC", _UNPRINTABLE.sub("", text)).split())
     return line if len(line) <= limit else line[: limit - 1].rstrip() + "…"
 
 

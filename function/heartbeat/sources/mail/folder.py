@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from heartbeat.core.deadline import Deadline
 from heartbeat.core.errors import CheckError
-from heartbeat.core.mail import Mail
+from heartbeat.core.mail import UNREADABLE, Mail
 from heartbeat.core.text import digest
 from heartbeat.sources.mail import mime
 
@@ -70,7 +70,7 @@ class FolderMailbox:
 
     def texts(self, positions: Sequence[int]) -> dict[int, str]:
         return {
-            position: mime.UNREADABLE if raw is None else mime.read_text(raw)
+            position: UNREADABLE if raw is None else mime.read_text(raw)
             for position, raw in self._read(positions)
         }
 

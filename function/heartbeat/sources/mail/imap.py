@@ -10,7 +10,7 @@ from imapclient.datetime_util import format_criteria_date
 from imapclient.response_parser import parse_fetch_response
 
 from heartbeat.core.errors import CheckError
-from heartbeat.core.mail import Mail
+from heartbeat.core.mail import UNREADABLE, Mail
 from heartbeat.core.text import digest
 from heartbeat.sources.mail import mime
 from heartbeat.sources.mail.connection import CommandError, Connection, quoted
@@ -57,7 +57,7 @@ class ImapMailbox:
 
     def texts(self, positions: Sequence[int]) -> dict[int, str]:
         return {
-            uid: mime.read_text(fetched.content) if fetched else mime.UNREADABLE
+            uid: mime.read_text(fetched.content) if fetched else UNREADABLE
             for uid, fetched in self._fetch(positions, _PREFIX).items()
         }
 

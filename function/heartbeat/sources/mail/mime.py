@@ -5,14 +5,13 @@ import re
 from collections.abc import Sequence
 from datetime import datetime
 
-from heartbeat.core.mail import SUBJECT_LIMIT, Mail
+from heartbeat.core.mail import SUBJECT_LIMIT, UNREADABLE, Mail
 from heartbeat.core.text import decode_file, digest, one_line
 from heartbeat.sources.mail import charsets
 from heartbeat.sources.mail.body import readable_text
 from heartbeat.sources.mail.headers import decode_words, parse_date, parse_sender
 
 PREFIX_BYTES = 128 * 1024
-UNREADABLE = "(This message could not be read)"
 
 _BULK = {
     "list-unsubscribe": r".",

@@ -1,0 +1,53 @@
+"""The monthly ledger and its hard cap."""
+
+from datetime import datetime
+from zoneinfo import ZoneInfo
+
+from heartbeat.core.state import Spend, State
+
+MONTHS_KEPT = 13
+
+
+def month_of(now: datetime, zone: ZoneInfo) -> str:
+    return f"{now.astimezone(zone):%Y-%m}"
+
+
+def add(*amounts: Spend) -> Spend:
+    return Spend(
+        calls=sum(amount.calls for amount in amounts),
+        input_tokens=sum(amount.input_tokens for amount in amounts),
+        output_tokens=sum(amount.output_tokens for amount in amounts),
+        usd=round(sum(amount.usd for amount in amounts), 9),
+    )
+
+
+def spent(state: State, month: str) -> Spend:
+    return add(*state.spend.get(month, {}).values())
+
+
+def charge(state: State, month: str, check: str, amount: Spend) -> None:
+    ledger = state.spend.setdefault(month, {})
+    ledger[check] = add(ledger.get(check, Spend()), amount)
+    for old in sorted(state.spend.keys() - {month})[: 1 - MONTHS_KEPT]:
+        del state.spend[old]
+
+
+def reserve(state: State, month: str, check: str, worst_usd: float, cap_usd: float) -> bool:
+    """Charge the most that a call can cost, if that fits under the cap."""
+    fits = spent(state, month).usd + worst_usd <= cap_usd
+    if fits:
+        charge(state, month, check, Spend(calls=1, usd=worst_usd))
+    return fits
+
+
+def notice(state: State, month: str, cap_usd: float) -> str | None:
+    """What to tell the user about the cap, the first time in a month that it stops a call."""
+    if state.budget_told == month:
+        return None
+    state.budget_told = month
+    return (
+        f"Heartbeat has reached its model budget for {month}: ${spent(state, month).usd:.4f} is "
+        f"spent, and another call could pass the cap of ${cap_usd:g}. Rules go on reporting VIP, "
+        "flagged and urgent mail and the calendar. Other mail waits for next month, or until you "
+        "raise monthly_budget_usd."
+    )

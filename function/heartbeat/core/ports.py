@@ -1,0 +1,98 @@
+"""What the tick needs from a store, a model, a destination and a check."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from typing import Any, Protocol, TypeVar
+from zoneinfo import ZoneInfo
+
+from heartbeat.core.deadline import Deadline
+from heartbeat.core.errors import CheckError, UnusableReplyError
+from heartbeat.core.items import Item, Message, Urgency
+from heartbeat.core.journal import Fate
+from heartbeat.core.state import Spend
+
+T = TypeVar("T")
+Writes = Mapping[str, str | None]  # None deletes.
+Change = Callable[[Mapping[str, str]], tuple[Writes, T]]
+
+
+class Store(Protocol):
+    """One heartbeat's documents, as text by key. Failures are StoreErrors, by the deadline."""
+
+    def read(self, keys: Sequence[str], deadline: Deadline) -> dict[str, str]:
+        """Those of `keys` that exist. It takes no lock and writes nothing."""
+
+    def update(self, keys: Sequence[str], change: Change[T], deadline: Deadline) -> T:
+        """Read `keys` and apply the writes that `change` returns, atomically and at most once.
+
+        `change` may run several times, so it must be pure. If it raises, nothing is written.
+        """
+
+
+@dataclass(frozen=True)
+class Question:
+    task: str  # The name of a prompt.
+    now: datetime  # In the user's zone.
+    guidance: str
+    items: Sequence[Mapping[str, str]]
+
+
+@dataclass(frozen=True)
+class Finding:
+    item: int  # From 1.
+    urgency: Urgency
+    summary: str
+    action: str | None
+
+
+@dataclass(frozen=True)
+class Answer:
+    verdict: list[Finding] | UnusableReplyError  # An unusable reply is billed all the same.
+    spend: Spend | None  # None if the service did not say.
+
+
+class Model(Protocol):
+    def worst_cost(self, question: Question) -> float:
+        """The most that `ask` can cost, in dollars."""
+
+    def ask(self, question: Question, deadline: Deadline) -> Answer:
+        """One request, never repeated. Raises ModelError if no reply came."""
+
+
+class Destination(Protocol):
+    def send(self, message: Message, deadline: Deadline) -> None:
+        """Raises DeliveryError unless the message was accepted."""
+
+
+@dataclass(frozen=True)
+class Context:
+    now: datetime
+    zone: ZoneInfo
+    tick: timedelta
+    deadline: Deadline
+    last_run: datetime | None = None
+    memory: Mapping[str, Any] = field(default_factory=dict)
+    # None without a model. It raises ModelError or OverBudgetError.
+    judge: Callable[[Question], list[Finding]] | None = None
+
+
+@dataclass
+class Outcome:
+    """What a run found. A partial failure still carries what the rules reported."""
+
+    memory: Mapping[str, Any] | None = None  # None: the run got nowhere, and changes nothing.
+    items: list[Item] = field(default_factory=list)
+    text: str = ""
+    fates: list[Fate] = field(default_factory=list)
+    failure: CheckError | None = None
+    wake_at: datetime | None = None
+    backlog: bool = False
+
+
+class Check(Protocol):
+    def run(self, context: Context) -> Outcome:
+        """Gather and judge, without writing anything. It may raise CheckError."""
+
+    def peek(self, context: Context) -> Outcome:
+        """The `items` that the source holds now, and the `failure` of any part that is broken."""

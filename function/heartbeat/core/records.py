@@ -1,0 +1,131 @@
+"""Typed, versioned access to a heartbeat's documents."""
+
+import json
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any, TypeVar
+
+from pydantic import ValidationError
+
+from heartbeat.core import journal
+from heartbeat.core.deadline import Deadline
+from heartbeat.core.errors import StoreError
+from heartbeat.core.ports import Store, Writes
+from heartbeat.core.state import FORMAT_VERSION, Document, State
+from heartbeat.core.text import digest
+
+T = TypeVar("T")
+D = TypeVar("D", bound=Document)
+
+STATE = "state"
+READ_SECONDS = 4
+WRITE_SECONDS = 20
+
+
+class Memory(Document):
+    """A check's cursor and seen items. It stands apart so that an idle tick never loads it."""
+
+    check: str
+    kind: str
+    data: dict[str, Any]
+
+
+@dataclass
+class Draft:
+    """What one transaction is about to write."""
+
+    state: State
+    memory: Memory | None = None
+    entries: journal.Entries = field(default_factory=journal.Entries)
+
+
+@dataclass(frozen=True)
+class Records:
+    store: Store
+
+    def state(self, deadline: Deadline) -> State:
+        return _state_in(self._read([STATE], deadline))
+
+    def memory(self, check: str, deadline: Deadline) -> Memory | None:
+        key = _memory_key(check)
+        text = self._read([key], deadline).get(key)
+        return None if text is None else _parse(Memory, key, text)
+
+    def journal(self, deadline: Deadline) -> journal.Entries:
+        stored = self._read([_page_key(slot) for slot in range(journal.DAYS_KEPT)], deadline)
+        pages = [_parse(journal.Page, key, text) for key, text in stored.items()]
+        entries = journal.Entries()
+        for page in sorted(pages, key=lambda page: page.day):
+            entries.extend(page)
+        return entries
+
+    def change(
+        self, edit: Callable[[Draft], T], deadline: Deadline, journal_at: datetime | None = None
+    ) -> T:
+        """Apply `edit` to freshly read state. It needs `journal_at` to add journal entries."""
+        keys = [STATE, _page_key(journal_at.toordinal())] if journal_at else [STATE]
+
+        def apply(stored: Mapping[str, str]) -> tuple[Writes, T]:
+            draft = Draft(_state_in(stored))
+            before, checks = draft.state.model_dump_json(), set(draft.state.checks)
+            result = edit(draft)
+            removed = checks - draft.state.checks.keys()
+            writes: dict[str, str | None] = {_memory_key(check): None for check in removed}
+            if (after := draft.state.model_dump_json()) != before:
+                writes[STATE] = after
+            if draft.memory:
+                writes[_memory_key(draft.memory.check)] = draft.memory.model_dump_json()
+            if journal_at and draft.entries != journal.Entries():
+                writes |= _appended(stored, draft.entries, journal_at)
+            return writes, result
+
+        return self.store.update(keys, apply, deadline.at_most(WRITE_SECONDS))
+
+    def _read(self, keys: list[str], deadline: Deadline) -> dict[str, str]:
+        return self.store.read(keys, deadline.at_most(READ_SECONDS))
+
+
+def _memory_key(check: str) -> str:
+    return f"memory-{digest(check)}"
+
+
+def _page_key(day_number: int) -> str:
+    # A ring: a new day overwrites the oldest one, so nothing needs cleaning up.
+    return f"journal-{day_number % journal.DAYS_KEPT}"
+
+
+def _state_in(stored: Mapping[str, str]) -> State:
+    return _parse(State, STATE, stored[STATE]) if STATE in stored else State()
+
+
+def _appended(stored: Mapping[str, str], entries: journal.Entries, now: datetime) -> Writes:
+    key = _page_key(now.toordinal())
+    try:
+        page = _parse(journal.Page, key, stored[key]) if key in stored else None
+    except StoreError:
+        return {}  # A damaged record must not stop the watch. `history` names it.
+    if page is None or page.day != now.date():
+        page = journal.Page(day=now.date())
+    page.extend(entries)
+    page.trim()
+    return {key: page.model_dump_json()}
+
+
+def _parse(model: type[D], key: str, text: str) -> D:
+    try:
+        data = json.loads(text)
+        if data["version"] > FORMAT_VERSION:
+            raise StoreError(
+                f'the stored document "{key}" has format {data["version"]}, and this Heartbeat '
+                f"reads up to {FORMAT_VERSION}. It was left untouched. Upgrade Heartbeat."
+            )
+        return model.model_validate(data)
+    except ValidationError as error:
+        place = f" at {'.'.join(map(str, error.errors()[0]['loc']))}"
+    except (ValueError, TypeError, KeyError):
+        place = ""
+    raise StoreError(
+        f'the stored document "{key}" is damaged{place}. It was left untouched. '
+        "Restore it from a backup, or delete it to start afresh."
+    )

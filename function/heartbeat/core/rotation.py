@@ -1,0 +1,73 @@
+"""Which check a tick runs."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from enum import IntEnum
+
+from heartbeat.core.schedule import Schedule
+from heartbeat.core.state import CheckState, State, is_paused
+from heartbeat.core.times import EPOCH, MINUTE, clock, spell
+
+
+class Rank(IntEnum):
+    WAITING = 0
+    BACKLOG = 1
+    CADENCE = 2
+    WAKE_UP = 3
+
+
+@dataclass(frozen=True)
+class Standing:
+    reason: str
+    rank: Rank = Rank.WAITING
+    late: timedelta = timedelta(0)
+
+
+def standing(schedule: Schedule, entry: CheckState, now: datetime) -> Standing:
+    if is_paused(entry.pause, now):
+        return Standing("paused")
+    retry_at = entry.failure.retry_at if entry.failure else None
+    backing_off = retry_at is not None and now < retry_at - schedule.tick / 2
+    attempted = entry.last_attempt or EPOCH
+    # A wake-up cuts a backoff short only once, or a check that fails on it would take every tick.
+    if entry.wake_at and entry.wake_at <= now and not (backing_off and attempted >= entry.wake_at):
+        return Standing("woken for a set time", Rank.WAKE_UP, now - entry.wake_at)
+    if not schedule.is_open(now):
+        return Standing("outside its window")
+    if retry_at and backing_off:
+        return Standing(f"backing off until {clock(retry_at, schedule.zone)}")
+    if retry_at:
+        # Ranked by its last attempt: by its last success it would always come first.
+        return Standing("retrying after a failure", Rank.CADENCE, now - attempted - schedule.every)
+    if (late := schedule.lateness(entry.last_run, now)) is not None:
+        overdue = f"overdue by {spell(late)}" if late >= MINUTE else "due"
+        return Standing(overdue if entry.last_run else "never run before", Rank.CADENCE, late)
+    if entry.backlog:
+        return Standing("working off a backlog", Rank.BACKLOG, now - attempted)
+    return Standing("not due yet")
+
+
+def pick(schedules: Mapping[str, Schedule], state: State, now: datetime) -> tuple[str | None, str]:
+    """The check to run, if any, and the reason. Ties go by the order of `schedules`."""
+    if not schedules:
+        return None, "no checks are configured"
+    standings = {
+        name: standing(schedule, state.checks.get(name) or CheckState(), now)
+        for name, schedule in schedules.items()
+    }
+    name, best = max(standings.items(), key=lambda pair: (pair[1].rank, pair[1].late))
+    if best.rank is Rank.WAITING:
+        return None, "; ".join(f"{name}: {each.reason}" for name, each in standings.items())
+    return name, best.reason
+
+
+def next_run(schedule: Schedule, entry: CheckState, now: datetime) -> datetime | None:
+    """When the check is next due, or None while it is paused without an end."""
+    start = max(now, entry.pause.until) if entry.pause and entry.pause.until else now
+    retry_at = entry.failure.retry_at if entry.failure else None
+    moments = [start, entry.wake_at, retry_at, *schedule.turning_points(entry.last_run, start)]
+    if retry_at or entry.backlog:
+        moments += schedule.turning_points(None, start)
+    ahead = sorted(moment for moment in moments if moment and moment >= start)
+    return next((moment for moment in ahead if standing(schedule, entry, moment).rank), None)
