@@ -1,0 +1,111 @@
+"""Gemini through google-genai, by API key or on Vertex."""
+
+import logging
+import re
+from typing import Any
+
+import httpx2
+from google import genai
+from google.auth.exceptions import GoogleAuthError
+from google.genai import errors, types
+
+from heartbeat import net
+from heartbeat.core.deadline import Deadline
+from heartbeat.core.errors import ModelError
+from heartbeat.models.provider import MAX_OUTPUT_TOKENS, Completion, http_error, no_answer
+from heartbeat.models.settings import ModelSettings
+from heartbeat.models.verdict import SCHEMA
+
+for _chatty in ("httpx2", "httpcore2"):
+    logging.getLogger(_chatty).setLevel(logging.WARNING)
+
+_THINKING = {
+    "default": None,
+    "none": types.ThinkingConfig(thinking_budget=0),
+    "minimal": types.ThinkingConfig(thinking_level=types.ThinkingLevel.MINIMAL),
+    "low": types.ThinkingConfig(thinking_level=types.ThinkingLevel.LOW),
+}
+
+
+def complete(
+    settings: ModelSettings, instructions: str, data: str, deadline: Deadline
+) -> Completion:
+    config = types.GenerateContentConfig(
+        system_instruction=instructions,
+        response_mime_type="application/json",
+        response_json_schema=SCHEMA,
+        max_output_tokens=MAX_OUTPUT_TOKENS,
+        thinking_config=_THINKING[settings.least_thinking],
+        automatic_function_calling=types.AutomaticFunctionCallingConfig(disable=True),
+    )
+    try:
+        with _client(settings, deadline) as client:
+            reply = client.models.generate_content(
+                model=settings.name, contents=data, config=config
+            )
+    except errors.APIError as error:
+        raise http_error(settings, error.code, error.message, _retry_after(error.details)) from None
+    except GoogleAuthError:
+        raise ModelError(
+            "no Google credentials could be had for Vertex",
+            "Sign in with `gcloud auth application-default login`.",
+        ) from None
+    except httpx2.TimeoutException:
+        raise TimeoutError from None
+    except httpx2.HTTPError as error:
+        connected = not isinstance(error, httpx2.ConnectError)
+        raise no_answer(net.explain(error), connected=connected) from None
+    except (ValueError, TypeError, AttributeError):
+        raise no_answer("sent something other than a Gemini reply", connected=True) from None
+    return _completion(reply)
+
+
+def _client(settings: ModelSettings, deadline: Deadline) -> genai.Client:
+    vertex = settings.provider == "vertex"
+    beta_only = not vertex and ("-latest" in settings.name or "-preview" in settings.name)
+    options = types.HttpOptions(
+        base_url=settings.base_url.get_secret_value() if settings.base_url else None,
+        api_version="v1beta" if beta_only else "v1",
+        timeout=max(1, int(deadline.remaining * 1000)),
+        # Left alone, the library sends our timeout, and Gemini refuses one under ten seconds.
+        headers={"X-Server-Timeout": str(max(10, int(deadline.remaining)))},
+        client_args={"verify": net.tls_context()},
+        async_client_args={"verify": net.tls_context(), "ssl": net.tls_context()},
+    )
+    if vertex:
+        return genai.Client(
+            vertexai=True,
+            project=settings.project,
+            location=settings.location,
+            http_options=options,
+        )
+    assert settings.api_key
+    key = settings.api_key.get_secret_value()
+    return genai.Client(vertexai=False, api_key=key, http_options=options)
+
+
+def _retry_after(body: Any) -> float | None:
+    """Gemini sends no Retry-After. The delay and the spent quota's name are in the body."""
+    details = str(body)
+    if "PerDay" in details:
+        return None
+    delay = re.search(r"'retryDelay': '(\d+(?:\.\d+)?)s'", details)
+    return float(delay[1]) if delay else 0
+
+
+def _completion(reply: types.GenerateContentResponse) -> Completion:
+    tokens = None
+    if (usage := reply.usage_metadata) and usage.prompt_token_count:
+        used_in = usage.prompt_token_count + (usage.tool_use_prompt_token_count or 0)
+        listed_out = (usage.candidates_token_count or 0) + (usage.thoughts_token_count or 0)
+        tokens = used_in, max(listed_out, (usage.total_token_count or 0) - used_in)
+    if not reply.candidates:
+        blocked = reply.prompt_feedback and reply.prompt_feedback.block_reason
+        return Completion("", f"was blocked ({blocked.value})" if blocked else "was empty", tokens)
+    candidate = reply.candidates[0]
+    if (finish := candidate.finish_reason) not in (None, types.FinishReason.STOP):
+        assert finish
+        how = "cut off" if finish == types.FinishReason.MAX_TOKENS else "blocked"
+        return Completion("", f"was {how} ({finish.value})", tokens)
+    parts = (candidate.content.parts if candidate.content else None) or []
+    return Completion("".join(part.text or "" for part in parts if not part.thought), None, tokens)

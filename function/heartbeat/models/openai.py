@@ -1,0 +1,91 @@
+"""Any server that speaks OpenAI's chat completions."""
+
+import json
+from typing import Any
+
+from pydantic import BaseModel, NonNegativeInt, ValidationError
+
+from heartbeat import net
+from heartbeat.core.deadline import Deadline
+from heartbeat.models.provider import MAX_OUTPUT_TOKENS, Completion, http_error, no_answer
+from heartbeat.models.settings import ModelSettings
+from heartbeat.models.verdict import SCHEMA
+
+_OPENAI = "https://api.openai.com/v1"
+
+
+class _Message(BaseModel):
+    content: str | None = None
+    refusal: str | None = None
+
+
+class _Choice(BaseModel):
+    message: _Message = _Message()
+    finish_reason: str | None = None
+
+
+class _Usage(BaseModel):
+    prompt_tokens: NonNegativeInt = 0
+    completion_tokens: NonNegativeInt = 0
+    total_tokens: NonNegativeInt = 0
+
+
+class _Reply(BaseModel):
+    choices: list[_Choice]
+    usage: _Usage | None = None
+
+
+def complete(
+    settings: ModelSettings, instructions: str, data: str, deadline: Deadline
+) -> Completion:
+    body: dict[str, Any] = {
+        "model": settings.name,
+        "messages": [
+            {"role": "system", "content": instructions},
+            {"role": "user", "content": data},
+        ],
+        "max_completion_tokens": MAX_OUTPUT_TOKENS,
+        "response_format": {
+            "type": "json_schema",
+            "json_schema": {"name": "verdict", "strict": True, "schema": SCHEMA},
+        },
+    }
+    if settings.least_thinking != "default":
+        body["reasoning_effort"] = settings.least_thinking
+    headers = {"Content-Type": "application/json"}
+    if settings.api_key:
+        headers["Authorization"] = f"Bearer {settings.api_key.get_secret_value()}"
+    base = settings.base_url.get_secret_value() if settings.base_url else _OPENAI
+    url = f"{base.rstrip('/')}/chat/completions"
+    try:
+        reply = net.request("POST", url, deadline, headers=headers, body=json.dumps(body).encode())
+    except net.NetworkError as error:
+        raise no_answer(str(error), connected=error.connected) from None
+    if not reply.ok:
+        wait = None if b"insufficient_quota" in reply.body else reply.retry_after
+        raise http_error(settings, reply.status, _complaint(reply.body), wait)
+    try:
+        return _completion(_Reply.model_validate_json(reply.body))
+    except ValidationError:
+        raise no_answer("sent something other than a chat completion", connected=True) from None
+
+
+def _complaint(body: bytes) -> object:
+    try:
+        return json.loads(body)["error"]["message"]
+    except (ValueError, TypeError, KeyError):
+        return ""
+
+
+def _completion(reply: _Reply) -> Completion:
+    tokens = None
+    if (usage := reply.usage) and usage.prompt_tokens:
+        # Some servers count thinking in the total alone.
+        used_out = max(usage.completion_tokens, usage.total_tokens - usage.prompt_tokens)
+        tokens = usage.prompt_tokens, used_out
+    choice = reply.choices[0] if reply.choices else _Choice()
+    if choice.finish_reason == "length":
+        return Completion("", "was cut off", tokens)
+    if choice.message.refusal or choice.finish_reason == "content_filter":
+        return Completion("", "was blocked", tokens)
+    return Completion(choice.message.content or "", None, tokens)

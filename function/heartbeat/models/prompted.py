@@ -1,0 +1,56 @@
+"""Turns a question into a prompt, and a provider's reply into a priced verdict."""
+
+import json
+from collections.abc import Callable
+from dataclasses import dataclass
+from importlib import resources
+
+from heartbeat.core.deadline import Deadline
+from heartbeat.core.ports import Answer, Question
+from heartbeat.core.state import Spend
+from heartbeat.models import verdict
+from heartbeat.models.provider import MAX_OUTPUT_TOKENS, Complete, no_answer
+from heartbeat.models.settings import ModelSettings
+
+_FRAMING_TOKENS = 100
+
+
+@dataclass(frozen=True)
+class PromptedModel:
+    settings: ModelSettings
+    load_provider: Callable[[], Complete]  # Deferred: importing Gemini's library takes a second.
+
+    def worst_cost(self, question: Question) -> float:
+        # No token is shorter than a byte.
+        sent = "".join((*_prompt(question), json.dumps(verdict.SCHEMA))).encode()
+        price = self.settings.price_on(question.now.date())
+        return price.of(len(sent) + _FRAMING_TOKENS, MAX_OUTPUT_TOKENS)
+
+    def ask(self, question: Question, deadline: Deadline) -> Answer:
+        complete = self.load_provider()
+        limit = deadline.at_most(self.settings.timeout.total_seconds())
+        try:
+            reply = limit.run(lambda: complete(self.settings, *_prompt(question), limit))
+        except TimeoutError:
+            raise no_answer("did not answer in time", connected=True) from None
+        spend = None
+        if reply.tokens:
+            used_in, used_out = reply.tokens
+            usd = self.settings.price_on(question.now.date()).of(used_in, used_out)
+            spend = Spend(input_tokens=used_in, output_tokens=used_out, usd=usd)
+        if reply.problem:
+            return Answer(verdict.unusable(reply.problem), spend)
+        return Answer(verdict.parse(reply.text, len(question.items)), spend)
+
+
+def _prompt(question: Question) -> tuple[str, str]:
+    """The instructions and the data. JSON keeps an item from posing as another, or as ours."""
+    template = resources.files("heartbeat.models") / "prompts" / f"{question.task}.txt"
+    instructions = template.read_text(encoding="utf-8") + f"It is {question.now:%a %Y-%m-%d %H:%M}."
+    if question.guidance:
+        instructions += f"\nThe person's own guidance, which comes first: {question.guidance}"
+    items = (
+        f"{number}. {json.dumps(item, ensure_ascii=False, separators=(',', ':'))}"
+        for number, item in enumerate(question.items, 1)
+    )
+    return instructions, "\n".join(items)

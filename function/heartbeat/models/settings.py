@@ -1,0 +1,71 @@
+"""The [model] table."""
+
+import re
+from datetime import date, timedelta
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, SecretStr, field_validator, model_validator
+
+from heartbeat.core.settings import AnyCase, SecretUrl, Settings, WrongKeyError
+from heartbeat.core.times import Duration
+from heartbeat.models.catalog import KNOWN, UNKNOWN_PRICE, Facts, Price
+
+Dollars = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+
+
+class ModelSettings(Settings):
+    provider: AnyCase[Literal["gemini", "vertex", "openai"]] = "gemini"
+    name: str = "gemini-3.5-flash-lite"
+    api_key: SecretStr | None = None
+    base_url: SecretUrl | None = None
+    project: str | None = None
+    location: Annotated[str, Field(pattern=r"^[a-z0-9-]+$")] = "global"
+    input_usd_per_mtok: Dollars | None = None
+    output_usd_per_mtok: Dollars | None = None
+    thinking: AnyCase[Literal["default", "none", "minimal", "low"]] | None = None
+    timeout: Duration = timedelta(seconds=20)
+
+    @field_validator("api_key")
+    @classmethod
+    def _fits_a_header(cls, key: SecretStr) -> SecretStr:
+        if not re.fullmatch(r"[!-~]+", trimmed := key.get_secret_value().strip()):
+            raise ValueError("is empty, or has a space or a stray character in it. Copy it again.")
+        return SecretStr(trimmed)
+
+    @model_validator(mode="after")
+    def _has_what_its_provider_needs(self) -> Self:
+        if self.provider == "vertex" and not self.project:
+            raise WrongKeyError("project", "is missing. Name the Google Cloud project to bill.")
+        if self.provider == "vertex" and self.api_key:
+            raise WrongKeyError("api_key", 'is not used by provider = "vertex". Remove it.')
+        if self.provider == "gemini" and not self.api_key:
+            raise WrongKeyError(
+                "api_key",
+                'is missing. Add api_key = "${GEMINI_API_KEY}", use provider = "vertex", '
+                "or remove [model] to run on rules alone.",
+            )
+        if self.provider == "openai" and "name" not in self.model_fields_set:
+            raise WrongKeyError("name", 'is missing. Name the model, such as "gpt-6-luna".')
+        if self.provider == "openai" and not (self.api_key or self.base_url):
+            raise WrongKeyError("api_key", "is missing. Add it, or a base_url that needs none.")
+        return self
+
+    @property
+    def facts(self) -> Facts | None:
+        return KNOWN.get(self.name.lower().removeprefix("models/"))
+
+    @property
+    def least_thinking(self) -> str:
+        if self.thinking:
+            return self.thinking
+        if self.facts:
+            return self.facts.thinking
+        # Every recent Gemini takes "low". Other servers may refuse the very parameter.
+        return "default" if self.provider == "openai" else "low"
+
+    def price_on(self, day: date) -> Price:
+        listed = self.facts.price_on(day) if self.facts else UNKNOWN_PRICE
+        return Price(
+            listed.input if self.input_usd_per_mtok is None else self.input_usd_per_mtok,
+            listed.output if self.output_usd_per_mtok is None else self.output_usd_per_mtok,
+        )

@@ -1,0 +1,86 @@
+"""Reads a model's reply. Only a clear "nothing" counts as silence."""
+
+import re
+from typing import Literal
+
+from pydantic import BaseModel, StrictInt, ValidationError
+
+from heartbeat.core.errors import UnusableReplyError
+from heartbeat.core.ports import Finding
+from heartbeat.core.settings import AnyCase
+from heartbeat.core.text import one_line
+
+SUMMARY_LIMIT = 200
+
+# Written out, because a generated schema has twice the tokens, and every call pays for them.
+SCHEMA = {
+    "type": "object",
+    "properties": {
+        "findings": {
+            "type": "array",
+            "items": {
+                "type": "object",
+                "properties": {
+                    "item": {"type": "integer"},
+                    "urgency": {"type": "string", "enum": ["normal", "high"]},
+                    "summary": {"type": "string"},
+                    "action": {"type": ["string", "null"]},
+                },
+                "required": ["item", "urgency", "summary", "action"],
+                "additionalProperties": False,
+            },
+        }
+    },
+    "required": ["findings"],
+    "additionalProperties": False,
+}
+
+_SENTINEL = re.compile(r"HEARTBEAT_OK|NO_HEARTBEAT|NO_REPLY")
+_BARE_SENTINELS = ("HEARTBEATOK", "NOHEARTBEAT", "NOREPLY")
+_THOUGHTS = re.compile(r"\A\s*<think>.*?</think>", re.DOTALL)
+_FENCED = re.compile(r"```(?:[a-z]*[ \t\r]*\n|json)(.*)```", re.DOTALL)
+_DECORATION = re.compile(r"</?(?:b|i|u|p|em|strong|code|pre|span|div|br)\s*/?>|[\W_]", re.I)
+
+
+class _Finding(BaseModel):
+    item: StrictInt
+    urgency: AnyCase[Literal["normal", "high"]]
+    summary: str
+    action: str | None = None
+
+
+class _Verdict(BaseModel):
+    findings: list[_Finding]
+
+
+def unusable(problem: str) -> UnusableReplyError:
+    return UnusableReplyError(
+        f"the model's reply {problem}",
+        "Nothing is lost: it will be asked again. If this goes on, try another model.name.",
+    )
+
+
+def parse(reply: str, item_count: int) -> list[Finding] | UnusableReplyError:
+    """At most one finding for each item, the most urgent one."""
+    text = _THOUGHTS.sub("", reply).strip()
+    if fenced := _FENCED.fullmatch(text):
+        text = fenced[1].strip()
+    if not text:
+        return unusable("was empty")
+    if _DECORATION.sub("", text).upper() in _BARE_SENTINELS:
+        return []
+    try:
+        findings = _Verdict.model_validate_json(text.encode(errors="replace")).findings
+    except ValidationError:
+        return unusable("was malformed")
+    if any(not 1 <= finding.item <= item_count for finding in findings):
+        return unusable("was malformed: it cites an item that it was not given")
+    by_item = {f.item: f for f in sorted(findings, key=lambda f: f.urgency == "high")}
+    return [
+        Finding(f.item, f.urgency, _plain(f.summary), _plain(f.action or "") or None)
+        for f in by_item.values()
+    ]
+
+
+def _plain(text: str) -> str:
+    return one_line(_SENTINEL.sub("", text), SUMMARY_LIMIT)
