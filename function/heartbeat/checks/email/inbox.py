@@ -1,0 +1,135 @@
+"""What the email check remembers, so that it skips no message and repeats none.
+
+A message is first screened by its headers, which moves it from beyond the cursor into the queue.
+It leaves the queue once it is dealt with, and its id is then remembered. Only positions and
+digests are stored, never text.
+"""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime
+
+from pydantic import BaseModel
+
+from heartbeat.checks.email.rules import Lane
+from heartbeat.core.mail import Mail, Mailbox
+
+FIRST_LOOK = 20
+FIRST_REMEMBERED = 500
+SCREENED_PER_TICK = 300
+VIP_SEARCHED_PER_TICK = 100
+MOST_QUEUED = 1000
+MOST_AHEAD = 1000
+MOST_BULK = 500
+MOST_SEEN = 3000
+
+
+class Inbox(BaseModel):
+    origin: str = ""
+    numbering: str = ""
+    cursor: int = 0  # All unread mail up to this position has been screened,
+    ahead: set[int] = set()  # and so have these, beyond it.
+    queue: dict[int, Lane] = {}
+    refusals: dict[int, int] = {}
+    seen: dict[str, float] = {}  # When each id was received, in the order they were dealt with.
+    # Once positions are void, ids tell old mail from new. Beyond the ids kept, age has to.
+    forgotten: float = 0  # When the newest mail that has dropped out of `seen` was received.
+    floor: float = 0  # Mail received up to then is old.
+    renumbered_to: int = 0
+
+    def screen(self, box: Mailbox, vips: Sequence[str]) -> tuple[list[Mail], int]:
+        """The next messages that have not been dealt with, and how many are left behind them."""
+        if box.origin != self.origin:
+            return self._first_look(box), 0
+        if box.numbering != self.numbering:
+            self._renumber(box)
+        moves = box.settled is not None
+        after = min([self.cursor, *(position - 1 for position in self.queue)])
+        unread = box.unread(after, since=self._since() if moves else None)
+        self._keep_only(set(unread))
+        new = [p for p in unread if p > self.cursor and p not in self.ahead]
+        taken = new[: min(SCREENED_PER_TICK, self.room)]
+        if vips and len(taken) < len(new) and len(self.ahead) < MOST_AHEAD:
+            behind = set(new[len(taken) :])
+            from_vips = [p for p in box.unread(self.cursor, senders=vips) if p in behind]
+            taken += from_vips[:VIP_SEARCHED_PER_TICK]
+        mails = box.headers(taken)
+        self._advance(unread, taken, box.settled)
+        return [mail for mail in mails if not self._is_old(mail, moves)], len(new) - len(taken)
+
+    @property
+    def room(self) -> int:
+        return max(0, MOST_QUEUED - len(self.waiting()))
+
+    def waiting(self) -> list[int]:
+        """Queued mail that deserves a run, most important first."""
+        positions = (position for position, lane in self.queue.items() if lane != Lane.BULK)
+        return sorted(positions, key=self.queue.__getitem__)
+
+    def bulk(self) -> list[int]:
+        return [position for position, lane in self.queue.items() if lane == Lane.BULK]
+
+    def refused(self, mail: Mail) -> int:
+        self.refusals[mail.position] = self.refusals.get(mail.position, 0) + 1
+        return self.refusals[mail.position]
+
+    def drop(self, position: int) -> None:
+        self.queue.pop(position, None)
+        self.refusals.pop(position, None)
+
+    def finish(self, mail: Mail) -> None:
+        self.drop(mail.position)
+        self.seen[mail.id] = mail.received.timestamp()
+
+    def trim(self, now: datetime, *, caught_up: bool) -> None:
+        for position in self.bulk()[:-MOST_BULK]:
+            self.drop(position)
+        for mail_id in list(self.seen)[:-MOST_SEEN]:
+            self.forgotten = max(self.forgotten, self.seen.pop(mail_id))
+        # While mail waits, some of it may be older than what was forgotten.
+        if caught_up:
+            self.floor = max(self.floor, min(self.forgotten, now.timestamp()))
+
+    def _first_look(self, box: Mailbox) -> list[Mail]:
+        unread = box.unread()
+        recent = box.headers(unread[-FIRST_REMEMBERED:])
+        self._start(box, cursor=max(unread, default=0))
+        self.floor = self.forgotten = self.renumbered_to = 0
+        if recent and len(unread) > FIRST_REMEMBERED:
+            self.floor = min(mail.received.timestamp() for mail in recent)
+        # A Date header is the only clue in copied files, but spam dates itself in the future.
+        recent.sort(key=lambda mail: (min(mail.at, mail.received), mail.at))
+        newest = [mail for mail in recent[-FIRST_LOOK:] if mail.id not in self.seen]
+        looked_at = {mail.id for mail in newest}
+        for mail in recent[:-FIRST_LOOK]:
+            if mail.id not in looked_at:
+                self.finish(mail)
+        return newest
+
+    def _renumber(self, box: Mailbox) -> None:
+        self.renumbered_to = max(box.unread(), default=0)
+        first_recent = min(box.unread(since=self._since()), default=self.renumbered_to + 1)
+        self._start(box, cursor=first_recent - 1)
+
+    def _start(self, box: Mailbox, cursor: int) -> None:
+        self.origin, self.numbering, self.cursor = box.origin, box.numbering, cursor
+        self._keep_only(set())
+
+    def _keep_only(self, unread: set[int]) -> None:
+        self.ahead &= unread
+        for position in self.queue.keys() - unread:
+            self.drop(position)
+
+    def _advance(self, unread: list[int], taken: list[int], settled: int | None) -> None:
+        self.ahead.update(taken)
+        for position in sorted(p for p in unread if p > self.cursor):
+            if position not in self.ahead or (settled is not None and position > settled):
+                break
+            self.ahead.remove(position)
+            self.cursor = position
+
+    def _is_old(self, mail: Mail, moves: bool) -> bool:
+        by_age = self.floor > 0 and (moves or mail.position <= self.renumbered_to)
+        return mail.id in self.seen or (by_age and mail.received.timestamp() <= self.floor)
+
+    def _since(self) -> datetime | None:
+        return datetime.fromtimestamp(self.floor, UTC) if self.floor else None

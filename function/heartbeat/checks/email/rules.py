@@ -1,0 +1,112 @@
+"""The email check's settings, and what they say about a message without any model."""
+
+import re
+from dataclasses import dataclass
+from datetime import timedelta
+from email.utils import parseaddr
+from enum import IntEnum
+from typing import Annotated
+
+from pydantic import AfterValidator, Field
+
+from heartbeat.core.mail import Mail
+from heartbeat.core.schedule import CheckSettings
+from heartbeat.core.settings import OneOrMany
+from heartbeat.core.times import Duration
+
+_SENDER = re.compile(r"[^\s@,;*]*@[^\s@,;*]+")
+_DOMAIN = re.compile(r"[\w-]+(\.[\w-]+)+")
+_URGENT = re.compile(
+    r"(?<!not )(?<!non-)(?<!non )(?<!no )\b(urgent(?:e|ly)?|asap|emergency|critical|immediately"
+    r"|action (?:required|needed)|time.sensitive|overdue|past due|final notice|outage"
+    r"|security alert|dringend|срочно)\b|^\W*important\b|緊急|紧急|至急|긴급",
+    re.IGNORECASE,
+)
+
+
+def _as_sender(entry: str) -> str | None:
+    """ "ann@example.com" or "@example.com", however it was written."""
+    entry = (parseaddr(entry)[1] if "<" in entry else entry).strip().lower().removeprefix("*")
+    if _DOMAIN.fullmatch(entry):
+        return f"@{entry}"
+    return entry if _SENDER.fullmatch(entry) else None
+
+
+def _vip(entry: str) -> str:
+    if sender := _as_sender(entry):
+        return sender
+    raise ValueError(
+        f"has {entry!r}, which is not one address or domain. "
+        'Write it like ["ann@example.com", "@example.com"].'
+    )
+
+
+def _ignored(entry: str) -> str:
+    if not entry.strip():
+        raise ValueError("has an empty entry, which would match all mail. Remove it.")
+    return _as_sender(entry) or (_vip(entry) if "@" in entry else " ".join(entry.lower().split()))
+
+
+class EmailSettings(CheckSettings):
+    every: Duration = timedelta(minutes=30)
+    vip: OneOrMany[Annotated[str, AfterValidator(_vip)]] = ()
+    ignore: OneOrMany[Annotated[str, AfterValidator(_ignored)]] = ()
+    guidance: Annotated[str, Field(max_length=2000)] = ""
+
+
+class Lane(IntEnum):
+    """The order in which mail is dealt with. It is stored, so the numbers must not change."""
+
+    VIP = 0
+    FLAGGED = 1
+    ORDINARY = 2
+    BULK = 3
+
+
+@dataclass(frozen=True)
+class Ruling:
+    lane: Lane | None  # None: ignored.
+    why: str = ""
+
+    @property
+    def reports(self) -> bool:
+        return self.lane in (Lane.VIP, Lane.FLAGGED)
+
+
+def rule_on(mail: Mail, settings: EmailSettings) -> Ruling:
+    vip = _closest(settings.vip, mail.sender)
+    ignored = _closest(settings.ignore, mail.sender)
+    if vip and len(vip) >= len(ignored):
+        return Ruling(Lane.VIP, "VIP")
+    if ignored := ignored or _phrase_in(mail.subject, settings.ignore):
+        return Ruling(None, f'ignore has "{ignored}"')
+    if mail.unreadable:
+        return Ruling(Lane.FLAGGED, "unreadable")
+    if mail.flagged:
+        return Ruling(Lane.FLAGGED, "flagged")
+    if mail.high_priority:
+        return Ruling(Lane.FLAGGED, "sent as high priority")
+    if _URGENT.search(mail.subject):
+        return Ruling(Lane.FLAGGED, "urgent subject")
+    return Ruling(Lane.BULK if mail.bulk else Lane.ORDINARY)
+
+
+def _closest(entries: tuple[str, ...], sender: str) -> str:
+    """The most specific entry that matches, or "". A domain covers its subdomains."""
+
+    def matches(entry: str) -> bool:
+        if entry.startswith("@"):
+            return "@" in sender and sender.endswith((entry, f".{entry[1:]}"))
+        return entry == sender
+
+    # An address beats any domain, and a subdomain beats its parent: both are longer.
+    return max(filter(matches, entries), key=len, default="")
+
+
+def _phrase_in(subject: str, entries: tuple[str, ...]) -> str:
+    for phrase in entries:
+        # Only Latin letters continue a word: Chinese and Japanese have no spaces to find.
+        whole = rf"(?<![a-z0-9]){re.escape(phrase)}(?![a-z0-9])"
+        if "@" not in phrase and re.search(whole, subject.lower()):
+            return phrase
+    return ""
