@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 LOCK := function/requirements.txt
 
-.PHONY: install test lint lock
+.PHONY: install run test lint lock
 
 install: .venv/installed
 
@@ -17,6 +17,10 @@ $(BIN)/python:
 .venv/installed-dev: .venv/installed
 	$(BIN)/python -m pip install --quiet --constraint $(LOCK) --editable '.[dev]'
 	@touch $@
+
+run: install
+	@if [ -f heartbeat.toml ] || [ -n "$$HEARTBEAT_CONFIG" ]; \
+		then $(BIN)/heartbeat tick; else $(BIN)/heartbeat demo; fi
 
 test: .venv/installed-dev
 	$(BIN)/pytest $(ARGS)

@@ -1,0 +1,101 @@
+"""Commands that change something: init, pause, resume, resend and state."""
+
+from datetime import datetime
+from pathlib import Path
+
+import click
+
+from heartbeat import config
+from heartbeat.app import Heartbeat
+from heartbeat.cli import options
+from heartbeat.core.text import count
+from heartbeat.core.times import clock, parse_duration
+from heartbeat.manage import controls, last_checks, starter
+
+
+@click.command()
+def init() -> None:
+    """Write a heartbeat.toml to start from, in this machine's time zone."""
+    path = config.find(options.config_path())
+    starter.write_config(path)
+    click.echo(f"Wrote {path}. Switch on the parts that you want, then run `heartbeat doctor`.")
+
+
+@click.command()
+@click.option("--check", metavar="NAME", help="Only this check.")
+@click.option("--until", metavar="T", help="A time such as 2027-01-08T09:00, or a length: 2h.")
+@options.now
+def pause(check: str | None, until: str | None, now: datetime | None) -> None:
+    """Stop checking and sending. What arrives meanwhile is reported afterwards."""
+    heartbeat = options.load()
+    end = None if until is None else _end(until, heartbeat, heartbeat.moment(now))
+    controls.pause(heartbeat, check, end)
+    shown = clock(end, heartbeat.config.heartbeat.timezone) if end else "`heartbeat resume`"
+    click.echo(f"Paused {check or 'everything'} until {shown}.")
+
+
+def _end(until: str, heartbeat: Heartbeat, now: datetime) -> datetime:
+    try:
+        moment = options.parse_moment(until)
+        end = heartbeat.moment(moment) if moment else now + parse_duration(until)
+    except ValueError:
+        problem = f"{until!r} is not a time. Write it like 2027-01-08T09:00, or like 2h."
+        raise click.BadParameter(problem, param_hint="--until") from None
+    if end <= now:
+        raise click.BadParameter(f"{until!r} has already passed.", param_hint="--until")
+    return end
+
+
+@click.command()
+@click.option("--check", metavar="NAME", help="Only this check.")
+@click.option("--now", metavar="ISO", expose_value=False, hidden=True)
+def resume(check: str | None) -> None:
+    """End every pause, or one check's."""
+    still_paused = controls.resume(options.load(), check)
+    click.echo(f"Resumed {check or 'everything'}.")
+    if still_paused:
+        click.echo("The whole heartbeat is paused too. `heartbeat resume` ends that.")
+
+
+@click.command()
+@click.option("--discard", is_flag=True, help="Instead, give up on the parked messages.")
+def resend(discard: bool) -> None:
+    """Try every undelivered message again at the next tick, parked ones too."""
+    if discard:
+        click.echo(f"Discarded {count(controls.discard_parked(options.load()), 'message')}.")
+    else:
+        click.echo(f"The next tick sends {count(controls.resend(options.load()), 'message')}.")
+
+
+@click.group()
+def state() -> None:
+    """Move last-run times in or out, as {"lastChecks": {"email": 1770541200}}."""
+
+
+@state.command("import")
+@click.argument("file", type=click.Path(path_type=Path))
+@options.config
+@options.now
+@options.as_json
+def import_state(file: Path, now: datetime | None, as_json: bool) -> None:
+    """Set when each check last ran."""
+    heartbeat = options.load()
+    imported = last_checks.import_file(heartbeat, file, heartbeat.moment(now))
+    if as_json:
+        options.print_json({"lastChecks": imported.last_checks, "notes": imported.notes})
+    else:
+        done = f"Imported {count(len(imported.last_checks), 'check')}."
+        click.echo("\n".join([done, *imported.notes]))
+
+
+@state.command("export")
+@options.config
+@options.now
+@options.always_json
+def export_state(now: datetime | None) -> None:
+    """Print when each check last ran."""
+    heartbeat = options.load()
+    options.print_json(last_checks.export(heartbeat, heartbeat.moment(now)))
+
+
+COMMANDS = (init, pause, resume, resend, state)

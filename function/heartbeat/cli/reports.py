@@ -1,0 +1,85 @@
+"""Commands that show what happened: status and history."""
+
+from datetime import datetime
+
+import click
+
+from heartbeat.cli import options
+from heartbeat.cli.tables import print_table, short
+from heartbeat.core.text import count, one_line
+from heartbeat.manage import views
+
+_HEALTH = {
+    "new": "no check has run yet",
+    "stale": "stale: checks are due, but no tick is running them",
+}
+
+
+@click.command()
+@options.now
+@options.as_json
+def status(now: datetime | None, as_json: bool) -> None:
+    """Show each check's last and next run, undelivered messages and the month's spend."""
+    heartbeat = options.load()
+    data = views.status(heartbeat, heartbeat.moment(now))
+    if as_json:
+        options.print_json(data)
+        return
+    until = f" until {short(data['paused_until'])}" if data["paused_until"] else ""
+    health = _HEALTH.get(data["health"], data["health"])
+    click.secho(f"{data['name']}: {health}{until} ({data['timezone']})\n", bold=True)
+    print_table(
+        ("Check", "Every", "Last run", "Result", "Next run", "Now"), map(_row, data["checks"])
+    )
+    for check in data["checks"]:
+        if failure := check["failure"]:
+            since = short(failure["since"])
+            click.echo(f"\n{check['name']} has failed since {since}: {failure['reason']}")
+            click.echo(failure["fix"])
+    if data["outbox"]:
+        click.echo("\nUndelivered. `heartbeat resend` tries them all at the next tick.")
+        print_table(("From", "To", "State", "Last answer", "Text"), map(_held, data["outbox"]))
+    spend = data["spend"]
+    calls = count(spend["calls"], "model call")
+    click.echo(f"\n{spend['month']}: ${spend['usd']:.4f} of ${spend['budget_usd']:g}, {calls}")
+
+
+def _row(check: views.Json) -> tuple[str, ...]:
+    every = " ".join(filter(None, (check["every"], check["window"], ",".join(check["days"]))))
+    last, upcoming = short(check["last_run"], "never"), short(check["next_run"])
+    return check["name"], every, last, check["last_status"] or "-", upcoming, check["reason"]
+
+
+def _held(held: views.Json) -> tuple[str, ...]:
+    text = one_line(held["text"], 60)
+    return short(held["time"]), held["destination"], held["state"], held["error"], text
+
+
+@click.command()
+@click.option("--check", metavar="NAME", help="Only this check's runs.")
+@click.option("--limit", default=30, type=click.IntRange(min=1), show_default=True)
+@click.option("--now", metavar="ISO", expose_value=False, hidden=True)
+@options.as_json
+def history(check: str | None, limit: int, as_json: bool) -> None:
+    """Show the latest runs, newest first. Seven days are kept."""
+    heartbeat = options.load()
+    data = views.history(heartbeat, heartbeat.known(check), limit)
+    if as_json:
+        options.print_json(data)
+    elif not data["runs"]:
+        click.echo("No check has run yet.")
+    else:
+        rows = (
+            (
+                short(run["time"]),
+                run["check"],
+                run["status"],
+                f"${run['cost_usd']:.4f}",
+                run["text"],
+            )
+            for run in data["runs"]
+        )
+        print_table(("Time", "Check", "Result", "Cost", "Text"), rows)
+
+
+COMMANDS = (status, history)

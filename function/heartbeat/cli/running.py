@@ -1,0 +1,77 @@
+"""Commands that read sources: tick, peek and demo."""
+
+import os
+import sys
+import tempfile
+from datetime import UTC, datetime
+from pathlib import Path
+
+import click
+
+from heartbeat import config, log
+from heartbeat.app import Heartbeat, store_failure
+from heartbeat.cli import options
+from heartbeat.core.errors import StoreError
+from heartbeat.core.failures import failure_text
+from heartbeat.core.times import MINUTE
+from heartbeat.manage import samples, views
+
+
+@click.command()
+@click.option("--check", metavar="NAME", help="Run this one, whatever its cadence and window.")
+@click.option("--dry-run", is_flag=True, help="Send nothing and mark nothing.")
+@options.now
+@options.as_json
+def tick(check: str | None, dry_run: bool, now: datetime | None, as_json: bool) -> None:
+    """Run the most overdue check, and print its report or HEARTBEAT_OK."""
+    heartbeat = options.load()
+    watched = sys.stderr.isatty()
+    if not watched:
+        log.send_to(sys.stderr)
+    try:
+        result = heartbeat.tick(now, check, dry_run=dry_run)
+    except StoreError as error:
+        result = store_failure(error)
+    if as_json:
+        options.print_json(result.model_dump())
+    else:
+        click.echo(result.text)
+    if watched and result.reason not in result.text:
+        click.secho(f"({result.check or result.status}: {result.reason})", dim=True, err=True)
+    sys.exit(1 if result.status == "failed" else 0)
+
+
+@click.command()
+@click.argument("check")
+@options.now
+@options.always_json
+def peek(check: str, now: datetime | None) -> None:
+    """Print what a check's source holds now. No model, no state."""
+    heartbeat = options.load()
+    outcome = views.peek(heartbeat, check, heartbeat.moment(now))
+    options.print_json({"items": [item.model_dump() for item in outcome.items]})
+    if outcome.failure:
+        click.echo(failure_text(check, outcome.failure), err=True)
+        sys.exit(1)
+
+
+@click.command()
+def demo() -> None:
+    """Run three ticks on made-up mail and events. Needs no config, key or account."""
+    now = datetime.now(UTC)
+    for override in config.OVERRIDES.values():
+        os.environ.pop(override, None)  # Samples must never reach a real store.
+    click.secho("Sample mail and events, rules only. Nothing is sent or kept.", bold=True)
+    with tempfile.TemporaryDirectory(prefix="heartbeat-") as folder:
+        heartbeat = Heartbeat.from_file(samples.write_samples(Path(folder), now))
+        for minutes in (0, 5, 30):
+            result = heartbeat.tick(now + minutes * MINUTE)
+            local = (now + minutes * MINUTE).astimezone(heartbeat.config.heartbeat.timezone)
+            click.secho(f"\n{local:%H:%M} {result.check} ({result.reason})", dim=True)
+            click.echo(result.text)
+            if result.status == "failed":
+                sys.exit(1)
+    click.secho("\nTo watch your own, run `heartbeat init` and edit heartbeat.toml.", bold=True)
+
+
+COMMANDS = (tick, peek, demo)

@@ -1,0 +1,31 @@
+"""Tables for the terminal. Every cell is plain text, never markup."""
+
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+
+_COLOURS = {
+    "ok": "green",
+    "report": "cyan",
+    "warning": "yellow",
+    "failed": "red",
+    "parked": "red",
+}
+
+
+def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    from rich.console import Console
+    from rich.table import Column, Table
+    from rich.text import Text
+
+    columns = (Column(heading, overflow="fold") for heading in headings)
+    table = Table(*columns, box=None, pad_edge=False, show_header=any(headings))
+    for row in rows:
+        table.add_row(*(Text(str(cell), _COLOURS.get(str(cell), "")) for cell in row))
+    console = Console()
+    if not console.is_terminal:
+        console.width = 10_000  # One line for each row, so that grep finds it.
+    console.print(table)
+
+
+def short(iso_time: str | None, otherwise: str = "-") -> str:
+    return f"{datetime.fromisoformat(iso_time):%a %d %b %H:%M}" if iso_time else otherwise

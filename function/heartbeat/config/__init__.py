@@ -1,0 +1,129 @@
+"""Loads heartbeat.toml. Each kind of check and each adapter owns its own settings."""
+
+import os
+import re
+import tomllib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import ValidationError
+
+from heartbeat.config import problems
+from heartbeat.config.settings import HeartbeatSettings, Tables
+from heartbeat.config.variables import Variables
+from heartbeat.core.errors import ConfigError
+from heartbeat.core.schedule import CheckSettings
+from heartbeat.core.settings import Settings
+from heartbeat.core.text import decode_file
+from heartbeat.delivery.settings import NotifySettings
+from heartbeat.models.settings import ModelSettings
+
+S = TypeVar("S", bound=Settings)
+
+FILE_NAME = "heartbeat.toml"
+MOST_BYTES = 1_000_000
+# A deployment sets these, so that the cloud needs no second copy of the file.
+OVERRIDES = {"store": "HEARTBEAT_STORE", "workspace": "HEARTBEAT_WORKSPACE"}
+
+
+@dataclass(frozen=True)
+class Config:
+    path: Path
+    heartbeat: HeartbeatSettings
+    model: ModelSettings | None
+    checks: Mapping[str, CheckSettings]
+    notify: Mapping[str, NotifySettings]
+
+
+def find(given: str | Path | None) -> Path:
+    path = Path(given or os.environ.get("HEARTBEAT_CONFIG") or FILE_NAME).expanduser()
+    return path / FILE_NAME if path.is_dir() else path
+
+
+def read_text(path: Path, if_missing: str) -> str:
+    """A file that a person wrote, however their editor saved it."""
+    try:
+        with path.open("rb") as file:
+            data = file.read(MOST_BYTES + 1)
+    except FileNotFoundError:
+        raise ConfigError(f"{path}: there is no such file. {if_missing}") from None
+    except OSError as error:
+        raise ConfigError(f"{path}: {error.strerror}. Check the path and its rights.") from None
+    if len(data) > MOST_BYTES:
+        raise ConfigError(f"{path}: it is over the limit of 1 MB. Is it the right file?")
+    return re.sub(r"\r+\n?", "\n", decode_file(data))
+
+
+def load(path: Path, kinds: Mapping[str, type[CheckSettings]]) -> Config:
+    """Raises one ConfigError that lists every problem in the file."""
+    text = read_text(path, "Run `heartbeat init`, or name another with --config.")
+    try:
+        raw = tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        raise ConfigError(f"{path}: {problems.of_syntax(error, text)}") from None
+    dotenv = path.with_name(".env")
+    variables = Variables(read_text(dotenv, "") if dotenv.is_file() else "")
+    loader = _Loader(path, variables)
+    tables = loader.table(Tables, variables.fill(raw))
+    loader.found += variables.missing
+    loader.stop_on_problems()
+    assert tables
+
+    overrides = {key: value for key, name in OVERRIDES.items() if (value := os.environ.get(name))}
+    heartbeat = loader.table(HeartbeatSettings, tables.heartbeat | overrides, "heartbeat")
+    model = None
+    if tables.model is not None:
+        model = loader.table(ModelSettings, _keyless_through_vertex(tables.model), "model")
+    checks = {name: loader.check(name, table, kinds) for name, table in tables.checks.items()}
+    notify = {
+        name: loader.table(NotifySettings, table, "notify", name)
+        for name, table in tables.notify.items()
+    }
+    loader.stop_on_problems()
+    assert heartbeat
+    return Config(path, heartbeat, model, _present(checks), _present(notify))
+
+
+def _present(tables: Mapping[str, S | None]) -> dict[str, S]:
+    return {name: table for name, table in tables.items() if table}
+
+
+def _keyless_through_vertex(model: dict[str, Any]) -> dict[str, Any]:
+    project = os.environ.get("HEARTBEAT_VERTEX_PROJECT")
+    if not project or "api_key" in model or str(model.get("provider")).lower() == "openai":
+        return model
+    provider = model.get("provider", "gemini")
+    provider = "vertex" if str(provider).lower() == "gemini" else provider
+    return {"project": project} | model | {"provider": provider}
+
+
+class _Loader:
+    def __init__(self, path: Path, variables: Variables) -> None:
+        self.path, self.variables = path, variables
+        self.found: list[str] = []
+
+    def table(self, settings: type[S], table: object, *place: str) -> S | None:
+        try:
+            return settings.model_validate(table, context={"folder": self.path.absolute().parent})
+        except ValidationError as error:
+            self.found += problems.of_table(error, settings, place)
+            return None
+
+    def check(
+        self, name: str, table: dict[str, Any], kinds: Mapping[str, type[CheckSettings]]
+    ) -> CheckSettings | None:
+        kind = str(table.get("kind", name)).strip().lower()
+        if kind in kinds:
+            return self.table(kinds[kind], table | {"kind": kind}, "checks", name)
+        problem = f'is "{kind}", which is not known' if "kind" in table else "is missing"
+        self.found.append(
+            f"checks.{name}.kind {problem}. {problems.suggest(kind, kinds, 'The kinds are')}"
+        )
+        return None
+
+    def stop_on_problems(self) -> None:
+        if self.found:
+            lines = (f"{self.path}: {self.variables.hide(problem)}" for problem in self.found)
+            raise ConfigError("\n".join(lines))

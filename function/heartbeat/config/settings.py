@@ -1,0 +1,60 @@
+"""The file's tables, and the keys of [heartbeat]."""
+
+import difflib
+import re
+from datetime import timedelta
+from typing import Annotated, Any, Literal
+from zoneinfo import ZoneInfo, available_timezones
+
+from pydantic import AfterValidator, Field, PlainValidator
+
+from heartbeat.core.settings import AnyCase, SecretUrl, Settings
+from heartbeat.core.times import Duration
+from heartbeat.stores.settings import StoreAddress
+
+
+def _zone(value: object) -> ZoneInfo:
+    name = str(value).strip().replace(" ", "_")
+    try:
+        return ZoneInfo(name)
+    except (KeyError, ValueError, OSError):
+        known = {zone.lower(): zone for zone in sorted(available_timezones())}
+    if name.lower() in known:
+        return ZoneInfo(known[name.lower()])
+    cities = [zone for zone in known if zone.endswith(f"/{name.lower()}")]
+    close = cities or difflib.get_close_matches(name.lower(), known, 1, 0.8)
+    example = known[close[0]] if close else "Europe/Berlin"
+    raise ValueError(f'is {value!r}, which is not a time zone. Write it like "{example}".')
+
+
+def _name(name: str) -> str:
+    if not re.fullmatch(r"[^\W_][\w .@+-]{0,62}", name):
+        raise ValueError(
+            "is not a usable name. Begin with a letter or digit, and use at most 63 letters, "
+            "digits, spaces and . _ - + @."
+        )
+    return name
+
+
+Name = Annotated[str, AfterValidator(_name)]
+Table = dict[str, Any]
+
+
+class Tables(Settings):
+    heartbeat: Table = Field(default_factory=dict)
+    model: Table | None = None
+    checks: dict[Name, Table] = Field(default_factory=dict, max_length=100)
+    notify: dict[Name, Table] = Field(default_factory=dict, max_length=20)
+
+
+class HeartbeatSettings(Settings):
+    name: Name = "default"
+    enabled: bool = True
+    timezone: Annotated[ZoneInfo, PlainValidator(_zone)] = ZoneInfo("UTC")
+    tick: Duration = timedelta(minutes=5)
+    timeout: Duration = timedelta(minutes=5)
+    store: StoreAddress = Field("sqlite:.heartbeat/state.db", validate_default=True)
+    workspace: str = "."
+    delivery: AnyCase[Literal["immediate"]] = "immediate"
+    monthly_budget_usd: Annotated[float, Field(ge=0, allow_inf_nan=False)] = 10
+    ping_url: SecretUrl | None = None

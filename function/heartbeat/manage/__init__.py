@@ -1,0 +1,1 @@
+"""What a person can see and change between ticks. The command line prints these."""

@@ -1,0 +1,55 @@
+"""Pause, resume and resend. They need no lease: each of a tick's writes starts from fresh state."""
+
+from datetime import datetime
+
+from heartbeat.app import Heartbeat
+from heartbeat.core import outbox
+from heartbeat.core.records import Draft
+from heartbeat.core.state import Delivery, Pause
+
+
+def pause(heartbeat: Heartbeat, check: str | None, until: datetime | None) -> None:
+    heartbeat.known(check)
+
+    def edit(draft: Draft) -> None:
+        (draft.state.entry(check) if check else draft.state).pause = Pause(until=until)
+
+    heartbeat.parts.records.change(edit, heartbeat.deadline())
+
+
+def resume(heartbeat: Heartbeat, check: str | None) -> bool:
+    """Lift one check's pause, or every pause. Says whether the whole heartbeat is still paused."""
+    heartbeat.known(check)
+
+    def edit(draft: Draft) -> bool:
+        for name, entry in draft.state.checks.items():
+            if check in (None, name):
+                entry.pause = None
+        if check is None:
+            draft.state.pause = None
+        return draft.state.pause is not None
+
+    return heartbeat.parts.records.change(edit, heartbeat.deadline())
+
+
+def resend(heartbeat: Heartbeat) -> int:
+    """Make all that is undelivered due at the next tick, and count it."""
+
+    def edit(draft: Draft) -> int:
+        for envelope in draft.state.outbox:
+            envelope.pending = {destination: Delivery() for destination in envelope.pending}
+        return len(draft.state.outbox)
+
+    return heartbeat.parts.records.change(edit, heartbeat.deadline())
+
+
+def discard_parked(heartbeat: Heartbeat) -> int:
+    def edit(draft: Draft) -> int:
+        before = len(list(outbox.deliveries(draft.state)))
+        for envelope in draft.state.outbox:
+            pending = envelope.pending.items()
+            envelope.pending = {name: way for name, way in pending if not outbox.is_parked(way)}
+        outbox.drop_finished(draft.state)
+        return before - len(list(outbox.deliveries(draft.state)))
+
+    return heartbeat.parts.records.change(edit, heartbeat.deadline())

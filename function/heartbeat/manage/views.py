@@ -1,0 +1,126 @@
+"""Status, history and peek, as plain data. None of them writes."""
+
+from datetime import datetime
+from typing import Any
+
+from heartbeat.app import Heartbeat
+from heartbeat.core import budget, outbox, rotation
+from heartbeat.core.failures import explain
+from heartbeat.core.ports import Context, Outcome
+from heartbeat.core.state import CheckState, State, is_paused
+from heartbeat.core.times import iso, spell
+from heartbeat.core.transitions import Rules, tidy
+
+Json = dict[str, Any]
+
+
+def current_state(heartbeat: Heartbeat, now: datetime) -> State:
+    """The state as the next tick would see it."""
+    state = heartbeat.parts.records.state(heartbeat.deadline())
+    tidy(state, heartbeat.parts.rules, now)
+    return state
+
+
+def status(heartbeat: Heartbeat, now: datetime) -> Json:
+    rules, state = heartbeat.parts.rules, current_state(heartbeat, now)
+    month = budget.month_of(now, rules.zone)
+    held = [
+        {
+            "id": message.id,
+            "type": message.type,
+            "time": message.time,
+            "text": message.text,
+            "destination": destination,
+            "state": "parked" if outbox.is_parked(delivery) else "waiting",
+            "attempts": delivery.attempts,
+            "error": delivery.error,
+            "next_try": iso(max(delivery.next_try or now, now), rules.zone),
+        }
+        for message, destination, delivery in outbox.deliveries(state)
+    ]
+    pause = state.pause if is_paused(state.pause, now) else None
+    return {
+        "name": rules.name,
+        "health": _health(heartbeat, state, now),
+        "now": iso(now, rules.zone),
+        "timezone": rules.zone.key,
+        "paused_until": _shown(pause.until if pause else None, rules),
+        "checks": [_check(name, rules, state, now) for name in rules.schedules],
+        "outbox": held,
+        "spend": {
+            "month": month,
+            **budget.spent(state, month).model_dump(),
+            "budget_usd": rules.budget_usd,
+        },
+    }
+
+
+def _health(heartbeat: Heartbeat, state: State, now: datetime) -> str:
+    if not heartbeat.config.heartbeat.enabled:
+        return "disabled"
+    if is_paused(state.pause, now):
+        return "paused"
+    undelivered = any(delivery.attempts for _, _, delivery in outbox.deliveries(state))
+    if undelivered or any(entry.failure for entry in state.checks.values()):
+        return "failing"
+    if not any(entry.last_attempt or entry.last_run for entry in state.checks.values()):
+        return "new"
+    return "stale" if _ticks_have_stopped(heartbeat.parts.rules, state, now) else "healthy"
+
+
+def _ticks_have_stopped(rules: Rules, state: State, now: datetime) -> bool:
+    """A check has been due for three ticks, and no check at all has run in that time."""
+    attempts = [entry.last_attempt or entry.last_run for entry in state.checks.values()]
+    latest = max(filter(None, attempts))
+    for name, schedule in rules.schedules.items():
+        due = rotation.next_run(schedule, state.checks.get(name) or CheckState(), latest)
+        if due and now - due > 3 * rules.tick:
+            return True
+    return False
+
+
+def _check(name: str, rules: Rules, state: State, now: datetime) -> Json:
+    schedule, entry = rules.schedules[name], state.checks.get(name) or CheckState()
+    reason, next_run = rotation.standing(schedule, entry, now).reason, None
+    if not (pause := state.pause) or not is_paused(pause, now):
+        next_run = rotation.next_run(schedule, entry, now)
+    else:
+        reason = "paused"
+        next_run = rotation.next_run(schedule, entry, pause.until) if pause.until else None
+    failure = entry.failure and {
+        **entry.failure.model_dump(include={"reason", "fix", "count"}),
+        "since": _shown(entry.failure.since, rules),
+    }
+    return {
+        "name": name,
+        "kind": schedule.settings.kind,
+        "every": spell(schedule.every),
+        "window": str(window) if (window := schedule.settings.window) else None,
+        "days": schedule.settings.day_names,
+        "last_run": _shown(entry.last_run, rules),
+        "last_status": entry.last_status,
+        "next_run": _shown(next_run, rules),
+        "reason": reason,
+        "failure": failure,
+    }
+
+
+def _shown(moment: datetime | None, rules: Rules) -> str | None:
+    return iso(moment, rules.zone) if moment else None
+
+
+def history(heartbeat: Heartbeat, check: str | None, limit: int) -> Json:
+    runs = heartbeat.parts.records.journal(heartbeat.deadline()).runs
+    newest_first = [run for run in reversed(runs) if check in (None, run.check)]
+    zone = heartbeat.parts.rules.zone
+    return {"runs": [r.model_dump() | {"time": iso(r.time, zone)} for r in newest_first[:limit]]}
+
+
+def peek(heartbeat: Heartbeat, check: str, now: datetime) -> Outcome:
+    heartbeat.known(check)
+    rules, deadline = heartbeat.parts.rules, heartbeat.deadline()
+    context = Context(now=now, zone=rules.zone, tick=rules.tick, deadline=deadline)
+    try:
+        return deadline.run(lambda: heartbeat.parts.checks[check].peek(context))
+    except Exception as error:
+        return Outcome(failure=explain(error, rules.timeout, deadline))
