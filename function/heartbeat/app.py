@@ -26,8 +26,8 @@ from heartbeat.core.records import Records
 from heartbeat.core.schedule import CheckSettings, Schedule
 from heartbeat.core.times import in_utc
 from heartbeat.core.transitions import Call, Rules
+from heartbeat.delivery import open_destination
 from heartbeat.delivery.ping import ping
-from heartbeat.delivery.webhook import Webhook
 from heartbeat.models.prompted import PromptedModel
 from heartbeat.models.provider import Complete
 from heartbeat.models.settings import ModelSettings
@@ -112,7 +112,7 @@ def _wire(config: Config) -> Parts:
         records=Records(_store(config)),
         checks={n: _KINDS[table.kind].build(table, config) for n, table in config.checks.items()},
         model=_model(config.model) if config.model else None,
-        destinations={name: Webhook(table) for name, table in config.notify.items()},
+        destinations={name: open_destination(table) for name, table in config.notify.items()},
     )
 
 

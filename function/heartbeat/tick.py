@@ -71,6 +71,7 @@ class Tick:
             zone=self.rules.zone,
             tick=self.rules.tick,
             deadline=limit,
+            dry_run=self.dry_run,
             last_run=state.entry(name).last_run,
             memory=stored.data if stored and kept else {},
             judge=meter.judge if meter else None,

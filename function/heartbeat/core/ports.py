@@ -34,13 +34,14 @@ class Store(Protocol):
 class Question:
     task: str  # The name of a prompt.
     now: datetime  # In the user's zone.
-    guidance: str
-    items: Sequence[Mapping[str, str]]
+    guidance: str = ""
+    items: Sequence[Mapping[str, str]] = ()  # Numbered in the prompt; each finding cites one.
+    documents: Mapping[str, str] = field(default_factory=dict)  # By name, and not numbered.
 
 
 @dataclass(frozen=True)
 class Finding:
-    item: int  # From 1.
+    item: int | None  # From 1, or None if the question had no items.
     urgency: Urgency
     summary: str
     action: str | None
@@ -61,6 +62,13 @@ class Model(Protocol):
 
 
 class Destination(Protocol):
+    @property
+    def pause(self) -> float:
+        """The seconds that the service wants between two sends."""
+
+    def split(self, message: Message) -> list[Message]:
+        """`message` in parts that each fit one send. The same message gives the same parts."""
+
     def send(self, message: Message, deadline: Deadline) -> None:
         """Raises DeliveryError unless the message was accepted."""
 
@@ -71,6 +79,7 @@ class Context:
     zone: ZoneInfo
     tick: timedelta
     deadline: Deadline
+    dry_run: bool = False  # If so, the check must change no file.
     last_run: datetime | None = None
     memory: Mapping[str, Any] = field(default_factory=dict)
     # None without a model. It raises ModelError or OverBudgetError.
@@ -84,6 +93,7 @@ class Outcome:
     memory: Mapping[str, Any] | None = None  # None: the run got nowhere, and changes nothing.
     items: list[Item] = field(default_factory=list)
     text: str = ""
+    jobs: list[Item] = field(default_factory=list)  # For the check's agent, and not reported.
     fates: list[Fate] = field(default_factory=list)
     failure: CheckError | None = None
     wake_at: datetime | None = None
@@ -92,7 +102,7 @@ class Outcome:
 
 class Check(Protocol):
     def run(self, context: Context) -> Outcome:
-        """Gather and judge, without writing anything. It may raise CheckError."""
+        """Gather and judge. It may raise CheckError, and may run again after a crash."""
 
     def peek(self, context: Context) -> Outcome:
         """The `items` that the source holds now, and the `failure` of any part that is broken."""

@@ -82,6 +82,7 @@ class CheckSettings(Settings):
     every: Duration
     window: Annotated[Window, PlainValidator(parse_window)] | None = None
     days: Annotated[frozenset[int], PlainValidator(parse_days)] | None = None
+    agent: str | None = None
 
     @property
     def day_names(self) -> list[str]:

@@ -12,6 +12,10 @@ from heartbeat.delivery.settings import NotifySettings
 @dataclass(frozen=True)
 class Webhook:
     settings: NotifySettings
+    pause = 0.0
+
+    def split(self, message: Message) -> list[Message]:
+        return [message]
 
     def send(self, message: Message, deadline: Deadline) -> None:
         import standardwebhooks

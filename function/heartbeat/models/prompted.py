@@ -49,8 +49,10 @@ def _prompt(question: Question) -> tuple[str, str]:
     instructions = template.read_text(encoding="utf-8") + f"It is {question.now:%a %Y-%m-%d %H:%M}."
     if question.guidance:
         instructions += f"\nThe person's own guidance, which comes first: {question.guidance}"
-    items = (
-        f"{number}. {json.dumps(item, ensure_ascii=False, separators=(',', ':'))}"
-        for number, item in enumerate(question.items, 1)
-    )
-    return instructions, "\n".join(items)
+    lines = [_compact({name: text}) for name, text in question.documents.items()]
+    lines += [f"{number}. {_compact(item)}" for number, item in enumerate(question.items, 1)]
+    return instructions, "\n".join(lines)
+
+
+def _compact(data: object) -> str:
+    return json.dumps(data, ensure_ascii=False, separators=(",", ":"))

@@ -10,7 +10,7 @@ from heartbeat.core.ports import Finding
 from heartbeat.core.settings import AnyCase
 from heartbeat.core.text import one_line
 
-SUMMARY_LIMIT = 200
+SUMMARY_LIMIT = 300
 
 # Written out, because a generated schema has twice the tokens, and every call pays for them.
 SCHEMA = {
@@ -21,7 +21,7 @@ SCHEMA = {
             "items": {
                 "type": "object",
                 "properties": {
-                    "item": {"type": "integer"},
+                    "item": {"type": ["integer", "null"]},
                     "urgency": {"type": "string", "enum": ["normal", "high"]},
                     "summary": {"type": "string"},
                     "action": {"type": ["string", "null"]},
@@ -43,7 +43,7 @@ _DECORATION = re.compile(r"</?(?:b|i|u|p|em|strong|code|pre|span|div|br)\s*/?>|[
 
 
 class _Finding(BaseModel):
-    item: StrictInt
+    item: StrictInt | None = None
     urgency: AnyCase[Literal["normal", "high"]]
     summary: str
     action: str | None = None
@@ -73,12 +73,19 @@ def parse(reply: str, item_count: int) -> list[Finding] | UnusableReplyError:
         findings = _Verdict.model_validate_json(text.encode(errors="replace")).findings
     except ValidationError:
         return unusable("was malformed")
-    if any(not 1 <= finding.item <= item_count for finding in findings):
-        return unusable("was malformed: it cites an item that it was not given")
-    by_item = {f.item: f for f in sorted(findings, key=lambda f: f.urgency == "high")}
+    if item_count:
+        if any(not 1 <= (finding.item or 0) <= item_count for finding in findings):
+            return unusable("was malformed: it cites an item that it was not given")
+        by_urgency = sorted(findings, key=lambda finding: finding.urgency == "high")
+        findings = list({finding.item: finding for finding in by_urgency}.values())
     return [
-        Finding(f.item, f.urgency, _plain(f.summary), _plain(f.action or "") or None)
-        for f in by_item.values()
+        Finding(
+            f.item if item_count else None,
+            f.urgency,
+            _plain(f.summary),
+            _plain(f.action or "") or None,
+        )
+        for f in findings
     ]
 
 
