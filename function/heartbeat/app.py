@@ -35,6 +35,7 @@ from heartbeat.sources.calendar import open_calendars
 from heartbeat.sources.calendar.settings import CalendarSourceSettings
 from heartbeat.sources.mail import open_mailbox
 from heartbeat.sources.mail.settings import MailboxSettings
+from heartbeat.sources.workspace import open_workspace
 from heartbeat.tick import Parts, Tick
 
 PING_SECONDS = 2
@@ -121,6 +122,7 @@ class Heartbeat:
 
     def __init__(self, config: Config) -> None:
         self.config = config
+        self.workspace = open_workspace(config.heartbeat.workspace)
         self.parts = _wire(config)
 
     @classmethod

@@ -10,6 +10,7 @@ from pydantic import AfterValidator, Field, PlainValidator
 
 from heartbeat.core.settings import AnyCase, SecretUrl, Settings
 from heartbeat.core.times import Duration
+from heartbeat.sources.workspace.settings import WorkspaceAddress
 from heartbeat.stores.settings import StoreAddress
 
 
@@ -54,7 +55,7 @@ class HeartbeatSettings(Settings):
     tick: Duration = timedelta(minutes=5)
     timeout: Duration = timedelta(minutes=5)
     store: StoreAddress = Field("sqlite:.heartbeat/state.db", validate_default=True)
-    workspace: str = "."
+    workspace: WorkspaceAddress = Field(".", validate_default=True)
     delivery: AnyCase[Literal["immediate"]] = "immediate"
     monthly_budget_usd: Annotated[float, Field(ge=0, allow_inf_nan=False)] = 10
     ping_url: SecretUrl | None = None
