@@ -1,19 +1,25 @@
 """One tick: read, claim, gather, judge, commit, deliver."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
+from typing import Any, TypeVar
 
 from heartbeat.core import budget, courier, outbox, transitions
 from heartbeat.core.deadline import Deadline
 from heartbeat.core.errors import CheckError, StoreBusyError, StoreError
 from heartbeat.core.failures import explain
 from heartbeat.core.items import SILENCE, TickResult
-from heartbeat.core.metering import Meter
+from heartbeat.core.metering import Meter, ModelUse
 from heartbeat.core.ports import Check, Context, Destination, Model, Outcome
-from heartbeat.core.records import Draft, Records
+from heartbeat.core.recording import Recorder
+from heartbeat.core.records import Draft, Memory, Records, Told
 from heartbeat.core.state import State
-from heartbeat.core.transitions import Call, LeaseLostError, ModelUse, Plan, Rules
+from heartbeat.core.terms import Call, Rules
+from heartbeat.core.transitions import LeaseLostError, Plan
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -32,8 +38,10 @@ class Tick:
         # The check ends early enough to commit, and delivery early enough to release.
         self.check_deadline = Deadline(deadline.ends - min(30, deadline.remaining / 4))
         self.send_deadline = Deadline(deadline.ends - min(5, deadline.remaining / 10))
+        self.month = budget.month_of(call.now, self.rules.zone)
         self.use = ModelUse(configured=parts.model is not None)
-        self.failure: CheckError | None = None
+        self.told = Told()
+        self.outcome = Outcome()
         self.attempts: list[outbox.Attempt] = []
 
     def run(self) -> TickResult:
@@ -50,21 +58,23 @@ class Tick:
         result = plan.result
         try:
             if plan.check:
-                commit = partial(self._commit, plan, self._gather_and_judge(plan.check, state))
-                result, state = self.records.change(commit, self.deadline, self.call.now)
+                self.outcome = self._gather_and_judge(plan.check, plan, state)
+                result, state = self._write(partial(self._commit, plan.check, plan))
             if plan.needs_lease and state.lease:
-                self._deliver(state)
+                result.text = _joined(result.text, *self._deliver(state))
         except LeaseLostError:
             return TickResult(status="busy", reason="its lease ran out and another tick took over")
+        if tidy_up := self.outcome.after_commit:
+            with suppress(CheckError, StoreError, TimeoutError):  # The next run tries again.
+                self.deadline.at_most(10).run(partial(tidy_up, self.deadline.at_most(10)))
         return result
 
     def _claim(self, draft: Draft) -> tuple[Plan, State]:
         return transitions.claim(draft, self.rules, self.call), draft.state
 
-    def _gather_and_judge(self, name: str, state: State) -> Outcome:
+    def _gather_and_judge(self, name: str, plan: Plan, state: State) -> Outcome:
         limit, model = self.check_deadline, self.parts.model
-        stored = self.records.memory(name, limit)
-        kept = stored and stored.kind == self.rules.schedules[name].settings.kind
+        memory, self.told = self.records.memory(name, self._kind(name), limit)
         meter = model and Meter(model, partial(self._reserve, name), self.use, limit)
         context = Context(
             now=self.call.now,
@@ -72,66 +82,83 @@ class Tick:
             tick=self.rules.tick,
             deadline=limit,
             dry_run=self.dry_run,
+            only_woken=plan.only_woken,
             last_run=state.entry(name).last_run,
-            memory=stored.data if stored and kept else {},
+            memory=memory,
+            checkpoint=partial(self._checkpoint, name),
+            told=self.told.mail,
             judge=meter.judge if meter else None,
+            converse=meter.ask if meter else None,
         )
         try:
-            outcome = limit.run(lambda: self.parts.checks[name].run(context))
+            return limit.run(lambda: self.parts.checks[name].run(context))
         except (StoreError, LeaseLostError):
             raise
         except Exception as error:
-            outcome = Outcome(failure=explain(error, self.rules.timeout, limit))
-        self.failure = outcome.failure
-        return outcome
+            return Outcome(failure=explain(error, self.rules.timeout, limit))
 
-    def _reserve(self, name: str, usd: float) -> bool:
-        month, cap = budget.month_of(self.call.now, self.rules.zone), self.rules.budget_usd
-
-        def reserve(draft: Draft) -> bool:
-            if not self.dry_run:
-                transitions.held(draft.state, self.call)
-            return budget.reserve(draft.state, month, name, usd, cap)
-
-        return self.records.change(reserve, self.check_deadline)
-
-    def _commit(self, plan: Plan, outcome: Outcome, draft: Draft) -> tuple[TickResult, State]:
-        assert plan.check
-        transitions.held(draft.state, self.call).check = None
-        transitions.settle(draft.state, self.rules, self.call, plan.check, self.use)
-        result = self._record(draft, plan, outcome)
-        if not outbox.due(draft.state, self.call.now):
-            draft.state.lease = None
+    def _commit(self, name: str, plan: Plan, draft: Draft) -> tuple[TickResult, State]:
+        transitions.held(draft.state, self.call)
+        self.use.settle(draft.state, self.month, name)
+        result = self._record(name, plan, draft)
+        draft.told = self.told.with_reported(self.outcome.items, self._kind(name))
+        transitions.begin_delivery(draft.state, self.rules, self.call)
         return result, draft.state
 
-    def _record(self, draft: Draft, plan: Plan, outcome: Outcome) -> TickResult:
-        assert plan.check
-        result = transitions.record(
-            draft, self.rules, self.call, plan.check, plan.result.reason, outcome, self.use
-        )
-        # The claim may have found that an earlier tick died. Without [notify], only this says so.
-        said = [text for text in (plan.result.text, result.text) if text != SILENCE]
-        return result.model_copy(update={"text": "\n".join(said) or SILENCE})
-
-    def _deliver(self, state: State) -> None:
-        queues = outbox.due(state, self.call.now)
+    def _deliver(self, state: State) -> list[str]:
+        due = outbox.due(state, self.rules.routes, self.call.now)
         # Send before marking: a crash in between repeats a message under the same id, which the
         # receiver can drop. The other order would lose it unnoticed.
-        self.attempts = courier.deliver(queues, self.parts.destinations, self.send_deadline)
-        self.records.change(
-            lambda draft: transitions.release(draft, self.rules, self.call, self.attempts),
-            self.deadline,
-            self.call.now,
-        )
+        self.attempts = courier.deliver(due, self.parts.destinations, self.send_deadline)
+        return self._write(lambda d: transitions.release(d, self.rules, self.call, self.attempts))
 
     def _rehearse(self, draft: Draft, plan: Plan) -> TickResult:
         """Everything but the writes. Only spend is stored, because the cap is a hard one."""
         if not (name := plan.check):
             return plan.result
-        outcome = self._gather_and_judge(name, draft.state)
+        self.outcome = self._gather_and_judge(name, plan, draft.state)
         if self.use.spend.calls:
-            self.records.change(
-                lambda real: transitions.settle(real.state, self.rules, self.call, name, self.use),
-                self.deadline,
-            )
-        return self._record(draft, plan, outcome)
+            self._write(lambda real: self.use.settle(real.state, self.month, name))
+        return self._record(name, plan, draft)
+
+    def _record(self, name: str, plan: Plan, draft: Draft) -> TickResult:
+        recorder = Recorder(draft, self.rules, self.call)
+        result = recorder.run(name, plan.result.reason, self.outcome, self.use)
+        # The claim may have found that an earlier tick died. Without [notify], only this says so.
+        result.text = _joined(plan.result.text, result.text)
+        return result
+
+    def _reserve(self, name: str, usd: float) -> bool:
+        def reserve(draft: Draft) -> bool:
+            if not self.dry_run:
+                self._still_checking(draft.state)
+            return budget.reserve(draft.state, self.month, name, usd, self.rules.budget_usd)
+
+        return self.records.change(reserve, self.check_deadline)
+
+    def _checkpoint(self, name: str, memory: Mapping[str, Any]) -> None:
+        def save(draft: Draft) -> None:
+            self._still_checking(draft.state)
+            draft.memories.append(Memory(check=name, kind=self._kind(name), data=dict(memory)))
+
+        if not self.dry_run:
+            self.records.change(save, self.check_deadline)
+
+    def _still_checking(self, state: State) -> None:
+        """A check that timed out lives on in its thread, and must not write after the commit."""
+        if not transitions.held(state, self.call).check:
+            raise LeaseLostError
+
+    def _write(self, edit: Callable[[Draft], T]) -> T:
+        return self.records.change(edit, self.deadline, self.call.now)
+
+    def _kind(self, name: str) -> str:
+        return self.rules.schedules[name].settings.kind
+
+    @property
+    def failure(self) -> CheckError | None:
+        return self.outcome.failure
+
+
+def _joined(*texts: str) -> str:
+    return "\n".join(text for text in texts if text != SILENCE) or SILENCE

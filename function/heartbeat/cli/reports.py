@@ -38,7 +38,7 @@ def status(now: datetime | None, as_json: bool) -> None:
             click.echo(failure["fix"])
     if data["outbox"]:
         click.echo("\nUndelivered. `heartbeat resend` tries them all at the next tick.")
-        print_table(("From", "To", "State", "Last answer", "Text"), map(_held, data["outbox"]))
+        print_table(("From", "To", "State", "Why", "Text"), map(_held, data["outbox"]))
     spend = data["spend"]
     calls = count(spend["calls"], "model call")
     click.echo(f"\n{spend['month']}: ${spend['usd']:.4f} of ${spend['budget_usd']:g}, {calls}")
@@ -52,7 +52,7 @@ def _row(check: views.Json) -> tuple[str, ...]:
 
 def _held(held: views.Json) -> tuple[str, ...]:
     text = one_line(held["text"], 60)
-    return short(held["time"]), held["destination"], held["state"], held["error"], text
+    return short(held["time"]), held["destination"], held["state"], held["reason"], text
 
 
 @click.command()

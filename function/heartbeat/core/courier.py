@@ -1,50 +1,70 @@
 """Sends what is due. Destinations run side by side, so that a slow one delays no other."""
 
+import time
 from collections.abc import Mapping
 from functools import partial
 
 from heartbeat.core.deadline import Deadline, start
 from heartbeat.core.errors import CheckError, DeliveryError
 from heartbeat.core.items import Message
-from heartbeat.core.outbox import Attempt, stops_the_round
+from heartbeat.core.outbox import Attempt, Parcel, stops_the_round
 from heartbeat.core.ports import Destination
 
 SECONDS_PER_MESSAGE = 10
+SECONDS_PER_TASK = 20  # OpenClaw can take 15 to admit one.
 SECONDS_PER_ROUND = 20
 
 
 def deliver(
-    queues: Mapping[str, list[Message]], destinations: Mapping[str, Destination], deadline: Deadline
+    parcels: list[Parcel], destinations: Mapping[str, Destination], deadline: Deadline
 ) -> list[Attempt]:
+    queues: dict[str, list[Parcel]] = {}
+    for parcel in parcels:
+        queues.setdefault(parcel.address, []).append(parcel)
     rounds = [
-        start(partial(_send_each, name, destinations[name], messages, deadline))
-        for name, messages in queues.items()
+        start(partial(_Round(destinations[address], deadline).send_all, queue))
+        for address, queue in queues.items()
     ]
     return [attempt for attempts in rounds for attempt in attempts.result()]
 
 
-def _send_each(
-    name: str, destination: Destination, messages: list[Message], deadline: Deadline
-) -> list[Attempt]:
-    attempts = []
-    last_start = deadline.at_most(SECONDS_PER_ROUND)
-    for message in messages:
-        if not last_start.remaining:
-            break
-        error = _send(destination, message, deadline.at_most(SECONDS_PER_MESSAGE))
-        attempts.append(Attempt(message.id, name, error))
-        if error and stops_the_round(error):
-            break
-    return attempts
-
-
-def _send(destination: Destination, message: Message, limit: Deadline) -> DeliveryError | None:
+def send(destination: Destination, part: Message, deadline: Deadline) -> DeliveryError | None:
+    limit = deadline.at_most(SECONDS_PER_TASK if part.type == "task" else SECONDS_PER_MESSAGE)
     try:
-        limit.run(lambda: destination.send(message, limit))
+        limit.run(lambda: destination.send(part, limit))
     except DeliveryError as error:
         return error
     except TimeoutError:
-        return DeliveryError("did not answer in time")
+        return DeliveryError("did not answer in time", may_have_arrived=True)
     except Exception as error:
         return DeliveryError(CheckError.unexpected(error, "sending").reason)
     return None
+
+
+class _Round:
+    def __init__(self, destination: Destination, deadline: Deadline) -> None:
+        self.destination, self.deadline = destination, deadline
+        self.last_start = deadline.at_most(SECONDS_PER_ROUND)
+        self.pause = 0.0
+
+    def send_all(self, queue: list[Parcel]) -> list[Attempt]:
+        attempts = []
+        for parcel in queue:
+            attempts.append(attempt := self._send(parcel))
+            if not attempt.arrived and (not attempt.error or stops_the_round(attempt.error)):
+                break
+        return attempts
+
+    def _send(self, parcel: Parcel) -> Attempt:
+        """Goes on after the last part that arrived, so that a retry repeats none."""
+        parts, sent, error = (
+            self.destination.split(parcel.message),
+            parcel.delivery.parts_sent,
+            None,
+        )
+        while sent < len(parts) and not error and self.last_start.remaining > self.pause:
+            time.sleep(self.pause)
+            self.pause = self.destination.pause
+            error = send(self.destination, parts[sent], self.deadline)
+            sent += error is None
+        return Attempt(parcel.message.id, parcel.address, sent, sent >= len(parts), error)

@@ -62,7 +62,15 @@ class OverBudgetError(Exception):
 class DeliveryError(HeartbeatError):
     """`status` is the destination's HTTP answer, if it gave one."""
 
-    def __init__(self, reason: str, status: int | None = None, retry_after: float = 0) -> None:
+    def __init__(
+        self,
+        reason: str,
+        status: int | None = None,
+        retry_after: float = 0,
+        *,
+        may_have_arrived: bool = False,
+    ) -> None:
         super().__init__(reason)
         self.status = status
         self.retry_after = retry_after
+        self.may_have_arrived = may_have_arrived

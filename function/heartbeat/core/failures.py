@@ -58,10 +58,9 @@ def note_failure(
 
 
 def note_success(
-    check: str, entry: CheckState, schedule: Schedule, now: datetime, *, model_untried: bool
+    check: str, entry: CheckState, schedule: Schedule, *, model_untried: bool
 ) -> str | None:
-    """Record the run, and return the recovery notice if one is due."""
-    entry.last_run = now
+    """End any failure, and return the recovery notice if one is due."""
     if not (failure := entry.failure):
         return None
     if failure.of_model and model_untried:

@@ -7,7 +7,7 @@ from pydantic import BaseModel
 SILENCE = "HEARTBEAT_OK"
 
 Urgency = Literal["normal", "high"]
-MessageType = Literal["report", "failure", "recovery", "budget"]
+MessageType = Literal["report", "failure", "recovery", "budget", "task"]
 
 
 class Item(BaseModel):
@@ -33,6 +33,7 @@ class Message(BaseModel):
     text: str
     items: list[Item] = []
     urgency: Urgency = "normal"
+    agent: str | None = None  # Who a task is for.
 
 
 class TickResult(BaseModel):

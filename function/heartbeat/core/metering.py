@@ -2,17 +2,30 @@
 
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from heartbeat.core import budget
 from heartbeat.core.deadline import Deadline
 from heartbeat.core.errors import ModelError, OverBudgetError, UnusableReplyError
-from heartbeat.core.ports import Finding, Model, Question
-from heartbeat.core.state import Spend
-from heartbeat.core.transitions import ModelUse
+from heartbeat.core.ports import Answer, Finding, Model, Question
+from heartbeat.core.state import Spend, State
 
 SHORTEST_PAUSE = 0.5
 LONGEST_PAUSE = 2
+
+
+@dataclass
+class ModelUse:
+    configured: bool
+    reserved_usd: float = 0
+    spend: Spend = field(default_factory=Spend)
+    over_budget: bool = False
+
+    def settle(self, state: State, month: str, account: str) -> None:
+        """Replace what was reserved with what it cost."""
+        if self.spend.calls:
+            rest = {"calls": 0, "usd": self.spend.usd - self.reserved_usd}
+            budget.charge(state, month, account, self.spend.model_copy(update=rest))
 
 
 @dataclass(frozen=True)
@@ -23,10 +36,15 @@ class Meter:
     deadline: Deadline
 
     def judge(self, question: Question) -> list[Finding]:
+        findings = self.ask(question).verdict
+        assert isinstance(findings, list)  # A question without tools gets no tool calls.
+        return findings
+
+    def ask(self, question: Question) -> Answer:
         # Short of the check's deadline, so that the rules' findings outlive a hung model.
         limit = self.deadline.at_most(self.deadline.remaining * 0.8)
         try:
-            return self._ask(question, limit)
+            return self._ask_once(question, limit)
         except ModelError as error:
             if error.retry_after is None:
                 raise
@@ -34,9 +52,9 @@ class Meter:
             if pause > min(LONGEST_PAUSE, limit.remaining / 2):
                 raise
         time.sleep(pause)
-        return self._ask(question, limit)
+        return self._ask_once(question, limit)
 
-    def _ask(self, question: Question, limit: Deadline) -> list[Finding]:
+    def _ask_once(self, question: Question, limit: Deadline) -> Answer:
         worst = self.model.worst_cost(question)
         if not self.reserve(worst):
             self.use.over_budget = True
@@ -51,8 +69,8 @@ class Meter:
             if not error.may_be_billed:
                 self.use.spend = before
             raise
-        if answer.spend:
-            self.use.spend = budget.add(before, answer.spend)
+        spend = answer.spend or Spend(usd=worst)
+        self.use.spend = budget.add(before, spend)
         if isinstance(answer.verdict, UnusableReplyError):
             raise answer.verdict
-        return answer.verdict
+        return Answer(answer.verdict, spend)

@@ -31,12 +31,44 @@ class Store(Protocol):
 
 
 @dataclass(frozen=True)
+class ToolSpec:
+    name: str
+    description: str
+    parameters: Mapping[str, Any]  # A JSON Schema.
+
+
+@dataclass(frozen=True)
+class ToolCall:
+    id: str | None
+    name: str
+    arguments: object
+
+
+@dataclass(frozen=True)
+class ToolRequest:
+    calls: Sequence[ToolCall]
+    turn: Mapping[
+        str, Any
+    ]  # As the provider sent it. It must go back unchanged, signatures and all.
+
+
+@dataclass(frozen=True)
+class Exchange:
+    request: ToolRequest
+    results: Sequence[str]  # One for each call.
+
+
+@dataclass(frozen=True)
 class Question:
     task: str  # The name of a prompt.
     now: datetime  # In the user's zone.
     guidance: str = ""
     items: Sequence[Mapping[str, str]] = ()  # Numbered in the prompt; each finding cites one.
     documents: Mapping[str, str] = field(default_factory=dict)  # By name, and not numbered.
+    tools: Sequence[ToolSpec] = ()
+    exchanges: Sequence[Exchange] = ()
+    fetched: int = 0  # How many numbered items the tools' results hold. Citing one is optional.
+    must_conclude: bool = False
 
 
 @dataclass(frozen=True)
@@ -49,7 +81,8 @@ class Finding:
 
 @dataclass(frozen=True)
 class Answer:
-    verdict: list[Finding] | UnusableReplyError  # An unusable reply is billed all the same.
+    # An unusable reply is returned and not raised, because it is billed all the same.
+    verdict: list[Finding] | ToolRequest | UnusableReplyError
     spend: Spend | None  # None if the service did not say.
 
 
@@ -80,10 +113,15 @@ class Context:
     tick: timedelta
     deadline: Deadline
     dry_run: bool = False  # If so, the check must change no file.
+    only_woken: bool = False  # It runs for a wake-up, and is not due by its cadence.
     last_run: datetime | None = None
     memory: Mapping[str, Any] = field(default_factory=dict)
-    # None without a model. It raises ModelError or OverBudgetError.
+    # Stores the memory at once, before an action that a retry must not repeat.
+    checkpoint: Callable[[Mapping[str, Any]], None] = lambda memory: None
+    told: Mapping[str, str] = field(default_factory=dict)  # Mail ids, and the kind that told each.
+    # None without a model. They raise ModelError or OverBudgetError.
     judge: Callable[[Question], list[Finding]] | None = None
+    converse: Callable[[Question], Answer] | None = None
 
 
 @dataclass
@@ -94,10 +132,14 @@ class Outcome:
     items: list[Item] = field(default_factory=list)
     text: str = ""
     jobs: list[Item] = field(default_factory=list)  # For the check's agent, and not reported.
+    handed: list[tuple[str, Item]] = field(default_factory=list)  # For the agent that each names.
     fates: list[Fate] = field(default_factory=list)
     failure: CheckError | None = None
     wake_at: datetime | None = None
     backlog: bool = False
+    off_cadence: bool = False  # It only served a wake-up, so the next regular run is not put off.
+    # A change to files that would lose something if the commit then failed.
+    after_commit: Callable[[Deadline], None] | None = None
 
 
 class Check(Protocol):

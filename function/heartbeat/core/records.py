@@ -1,7 +1,7 @@
 """Typed, versioned access to a heartbeat's documents."""
 
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, TypeVar
@@ -11,6 +11,7 @@ from pydantic import ValidationError
 from heartbeat.core import journal
 from heartbeat.core.deadline import Deadline
 from heartbeat.core.errors import StoreError
+from heartbeat.core.items import Item
 from heartbeat.core.ports import Store, Writes
 from heartbeat.core.state import FORMAT_VERSION, Document, State
 from heartbeat.core.text import digest
@@ -19,6 +20,8 @@ T = TypeVar("T")
 D = TypeVar("D", bound=Document)
 
 STATE = "state"
+TOLD = "told"
+MOST_TOLD = 1000
 READ_SECONDS = 4
 WRITE_SECONDS = 20
 
@@ -31,12 +34,24 @@ class Memory(Document):
     data: dict[str, Any]
 
 
+class Told(Document):
+    """The mail that was reported lately, and by which kind of check, so that no other repeats it."""
+
+    mail: dict[str, str] = {}
+
+    def with_reported(self, items: Iterable[Item], kind: str) -> "Told | None":
+        if not (new := {item.id: kind for item in items if item.kind == "mail"}):
+            return None
+        return Told(mail=dict(list((self.mail | new).items())[-MOST_TOLD:]))
+
+
 @dataclass
 class Draft:
     """What one transaction is about to write."""
 
     state: State
-    memory: Memory | None = None
+    memories: list[Memory] = field(default_factory=list)
+    told: Told | None = None
     entries: journal.Entries = field(default_factory=journal.Entries)
 
 
@@ -45,12 +60,30 @@ class Records:
     store: Store
 
     def state(self, deadline: Deadline) -> State:
-        return _state_in(self._read([STATE], deadline))
+        return self.document(State, STATE, deadline)
 
-    def memory(self, check: str, deadline: Deadline) -> Memory | None:
+    def memory(self, check: str, kind: str, deadline: Deadline) -> tuple[dict[str, Any], Told]:
+        """A check's memory, which is empty if the name now stands for another kind."""
         key = _memory_key(check)
-        text = self._read([key], deadline).get(key)
-        return None if text is None else _parse(Memory, key, text)
+        stored = self._read([key, TOLD], deadline)
+        own = _parse(Memory, key, stored[key]) if key in stored else None
+        return own.data if own and own.kind == kind else {}, _document_in(stored, Told, TOLD)
+
+    def document(self, model: type[D], key: str, deadline: Deadline) -> D:
+        return _document_in(self._read([key], deadline), model, key)
+
+    def change_document(
+        self, model: type[D], key: str, edit: Callable[[D], T], deadline: Deadline
+    ) -> T:
+        """For what stands apart from the state, so that writing it never delays a tick."""
+
+        def apply(stored: Mapping[str, str]) -> tuple[Writes, T]:
+            document = _document_in(stored, model, key)
+            before, result = document.model_dump_json(), edit(document)
+            after = document.model_dump_json()
+            return {key: after} if after != before else {}, result
+
+        return self.store.update([key], apply, deadline.at_most(WRITE_SECONDS))
 
     def journal(self, deadline: Deadline) -> journal.Entries:
         stored = self._read([_page_key(slot) for slot in range(journal.DAYS_KEPT)], deadline)
@@ -67,15 +100,16 @@ class Records:
         keys = [STATE, _page_key(journal_at.toordinal())] if journal_at else [STATE]
 
         def apply(stored: Mapping[str, str]) -> tuple[Writes, T]:
-            draft = Draft(_state_in(stored))
+            draft = Draft(_document_in(stored, State, STATE))
             before, checks = draft.state.model_dump_json(), set(draft.state.checks)
             result = edit(draft)
             removed = checks - draft.state.checks.keys()
             writes: dict[str, str | None] = {_memory_key(check): None for check in removed}
             if (after := draft.state.model_dump_json()) != before:
                 writes[STATE] = after
-            if draft.memory:
-                writes[_memory_key(draft.memory.check)] = draft.memory.model_dump_json()
+            writes |= {_memory_key(each.check): each.model_dump_json() for each in draft.memories}
+            if draft.told:
+                writes[TOLD] = draft.told.model_dump_json()
             if journal_at and draft.entries != journal.Entries():
                 writes |= _appended(stored, draft.entries, journal_at)
             return writes, result
@@ -95,8 +129,8 @@ def _page_key(day_number: int) -> str:
     return f"journal-{day_number % journal.DAYS_KEPT}"
 
 
-def _state_in(stored: Mapping[str, str]) -> State:
-    return _parse(State, STATE, stored[STATE]) if STATE in stored else State()
+def _document_in(stored: Mapping[str, str], model: type[D], key: str) -> D:
+    return _parse(model, key, stored[key]) if key in stored else model()
 
 
 def _appended(stored: Mapping[str, str], entries: journal.Entries, now: datetime) -> Writes:

@@ -31,8 +31,10 @@ def standing(schedule: Schedule, entry: CheckState, now: datetime) -> Standing:
     backing_off = retry_at is not None and now < retry_at - schedule.tick / 2
     attempted = entry.last_attempt or EPOCH
     # A wake-up cuts a backoff short only once, or a check that fails on it would take every tick.
-    if entry.wake_at and entry.wake_at <= now and not (backing_off and attempted >= entry.wake_at):
-        return Standing("woken for a set time", Rank.WAKE_UP, now - entry.wake_at)
+    spent = backing_off and entry.wake_at and attempted >= entry.wake_at
+    wake_at = entry.alarm_at if spent else entry.next_wake_up
+    if wake_at and wake_at <= now:
+        return Standing("woken for a set time", Rank.WAKE_UP, now - wake_at)
     if not schedule.is_open(now):
         return Standing("outside its window")
     if retry_at and backing_off:
@@ -40,7 +42,7 @@ def standing(schedule: Schedule, entry: CheckState, now: datetime) -> Standing:
     if retry_at:
         # Ranked by its last attempt: by its last success it would always come first.
         return Standing("retrying after a failure", Rank.CADENCE, now - attempted - schedule.every)
-    if (late := schedule.lateness(entry.last_run, now)) is not None:
+    if (late := schedule.lateness(entry.cadence_start, now)) is not None:
         overdue = f"overdue by {spell(late)}" if late >= MINUTE else "due"
         return Standing(overdue if entry.last_run else "never run before", Rank.CADENCE, late)
     if entry.backlog:
@@ -66,7 +68,8 @@ def next_run(schedule: Schedule, entry: CheckState, now: datetime) -> datetime |
     """When the check is next due, or None while it is paused without an end."""
     start = max(now, entry.pause.until) if entry.pause and entry.pause.until else now
     retry_at = entry.failure.retry_at if entry.failure else None
-    moments = [start, entry.wake_at, retry_at, *schedule.turning_points(entry.last_run, start)]
+    moments = [start, entry.wake_at, entry.alarm_at, retry_at]
+    moments += schedule.turning_points(entry.cadence_start, start)
     if retry_at or entry.backlog:
         moments += schedule.turning_points(None, start)
     ahead = sorted(moment for moment in moments if moment and moment >= start)

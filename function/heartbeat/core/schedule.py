@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
-from typing import Annotated
+from typing import Annotated, ClassVar
 from zoneinfo import ZoneInfo
 
 from pydantic import PlainValidator
@@ -23,6 +23,10 @@ class Window:
 
     opens: timedelta
     length: timedelta
+
+    def holds(self, local: datetime) -> bool:
+        since_midnight = timedelta(hours=local.hour, minutes=local.minute)
+        return (since_midnight - self.opens) % DAY < self.length
 
     def __str__(self) -> str:
         start = datetime.combine(EPOCH, time()) + self.opens
@@ -53,7 +57,7 @@ def parse_window(value: object) -> Window:
             return Window(start % DAY, (end - start) % DAY or DAY)
     raise ValueError(
         f'is {value!r}, which is not two different times of day. Write it like "09:00-21:00", '
-        "or leave it out to run at any time."
+        "or leave it out."
     )
 
 
@@ -77,6 +81,8 @@ def parse_days(value: object) -> frozenset[int]:
 
 class CheckSettings(Settings):
     """The keys that every kind of check has. A kind adds its own, and a default for `every`."""
+
+    waits_one_cadence: ClassVar[bool] = False  # Before its first run.
 
     kind: str
     every: Duration

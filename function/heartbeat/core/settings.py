@@ -1,5 +1,6 @@
 """What every table of heartbeat.toml is built from."""
 
+import re
 from pathlib import Path
 from typing import Annotated, TypeVar
 from urllib.parse import urlsplit
@@ -65,6 +66,13 @@ def _lowered(value: object) -> object:
     return value.strip().lower() if isinstance(value, str) else value
 
 
+def _fits_a_header(secret: SecretStr) -> SecretStr:
+    if not re.fullmatch(r"[!-~]+", trimmed := secret.get_secret_value().strip()):
+        raise ValueError("is empty, or has a space or a stray character in it. Copy it again.")
+    return SecretStr(trimmed)
+
+
+Token = Annotated[SecretStr, AfterValidator(_fits_a_header)]
 ConfigPath = Annotated[Path, AfterValidator(beside_config)]
 OneOrMany = Annotated[tuple[T, ...], BeforeValidator(_listed)]
 AnyCase = Annotated[T, BeforeValidator(_lowered)]

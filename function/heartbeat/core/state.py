@@ -1,6 +1,6 @@
 """The state document: the little that every tick must read."""
 
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 from typing import Annotated, Literal
 
 from pydantic import (
@@ -54,10 +54,21 @@ class CheckState(BaseModel):
     last_run: Timestamp = None  # The last one that did not fail.
     last_attempt: Timestamp = None
     last_status: Literal["ok", "report", "failed"] | None = None
+    started: Timestamp = None  # Set for a check that waits one cadence before its first run.
     wake_at: Timestamp = None
+    # A wake-up from outside. It stands apart so that a run under way cannot overwrite it.
+    alarm_at: Timestamp = None
     backlog: bool = False
     failure: Failure | None = None
     pause: Pause | None = None
+
+    @property
+    def cadence_start(self) -> datetime | None:
+        return self.last_run or self.started
+
+    @property
+    def next_wake_up(self) -> datetime | None:
+        return min(filter(None, (self.wake_at, self.alarm_at)), default=None)
 
 
 class Lease(BaseModel):
@@ -75,6 +86,8 @@ class Delivery(BaseModel):
     next_try: Timestamp = None
     error: str = ""
     had_second_chance: bool = False
+    parts_sent: int = 0
+    in_flight: bool = False  # Set before a send that must not be repeated.
 
 
 class Envelope(BaseModel):
@@ -90,12 +103,22 @@ class Spend(BaseModel):
     usd: float = 0.0
 
 
+class AgentDay(BaseModel):
+    day: date
+    tasks: int = 0
+    last_task: Timestamp = None
+    limit_told: bool = False
+
+
 class State(Document):
     checks: dict[str, CheckState] = {}
     lease: Lease | None = None
+    last_finished: Timestamp = None  # When any check's outcome was last committed.
     pause: Pause | None = None
     schedule_times: list[str] = []
     outbox: list[Envelope] = []
+    full_told_at: Timestamp = None
+    agents: dict[str, AgentDay] = {}
     spend: dict[str, dict[str, Spend]] = {}  # By local month, then by check.
     budget_told: str | None = None  # The last month whose cap was announced.
 

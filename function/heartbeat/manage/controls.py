@@ -5,7 +5,7 @@ from datetime import datetime
 from heartbeat.app import Heartbeat
 from heartbeat.core import outbox
 from heartbeat.core.records import Draft
-from heartbeat.core.state import Delivery, Pause
+from heartbeat.core.state import Pause
 
 
 def pause(heartbeat: Heartbeat, check: str | None, until: datetime | None) -> None:
@@ -33,23 +33,19 @@ def resume(heartbeat: Heartbeat, check: str | None) -> bool:
 
 
 def resend(heartbeat: Heartbeat) -> int:
-    """Make all that is undelivered due at the next tick, and count it."""
+    """Make all that failed to arrive due at the next tick, and count it."""
 
     def edit(draft: Draft) -> int:
-        for envelope in draft.state.outbox:
-            envelope.pending = {destination: Delivery() for destination in envelope.pending}
-        return len(draft.state.outbox)
+        failed = [each.delivery for each in outbox.parcels(draft.state) if each.delivery.attempts]
+        for delivery in failed:
+            delivery.attempts, delivery.refusals, delivery.next_try = 0, 0, None
+        return len(failed)
 
     return heartbeat.parts.records.change(edit, heartbeat.deadline())
 
 
 def discard_parked(heartbeat: Heartbeat) -> int:
     def edit(draft: Draft) -> int:
-        before = len(list(outbox.deliveries(draft.state)))
-        for envelope in draft.state.outbox:
-            pending = envelope.pending.items()
-            envelope.pending = {name: way for name, way in pending if not outbox.is_parked(way)}
-        outbox.drop_finished(draft.state)
-        return before - len(list(outbox.deliveries(draft.state)))
+        return len(outbox.remove(draft.state, lambda each: outbox.is_parked(each.delivery)))
 
     return heartbeat.parts.records.change(edit, heartbeat.deadline())

@@ -8,8 +8,9 @@ from heartbeat.core import budget, outbox, rotation
 from heartbeat.core.failures import explain
 from heartbeat.core.ports import Context, Outcome
 from heartbeat.core.state import CheckState, State, is_paused
+from heartbeat.core.terms import Rules
 from heartbeat.core.times import iso, spell
-from heartbeat.core.transitions import Rules, tidy
+from heartbeat.core.transitions import start_waiting, tidy
 
 Json = dict[str, Any]
 
@@ -23,21 +24,8 @@ def current_state(heartbeat: Heartbeat, now: datetime) -> State:
 
 def status(heartbeat: Heartbeat, now: datetime) -> Json:
     rules, state = heartbeat.parts.rules, current_state(heartbeat, now)
+    start_waiting(state, rules, now)
     month = budget.month_of(now, rules.zone)
-    held = [
-        {
-            "id": message.id,
-            "type": message.type,
-            "time": message.time,
-            "text": message.text,
-            "destination": destination,
-            "state": "parked" if outbox.is_parked(delivery) else "waiting",
-            "attempts": delivery.attempts,
-            "error": delivery.error,
-            "next_try": iso(max(delivery.next_try or now, now), rules.zone),
-        }
-        for message, destination, delivery in outbox.deliveries(state)
-    ]
     pause = state.pause if is_paused(state.pause, now) else None
     return {
         "name": rules.name,
@@ -46,7 +34,7 @@ def status(heartbeat: Heartbeat, now: datetime) -> Json:
         "timezone": rules.zone.key,
         "paused_until": _shown(pause.until if pause else None, rules),
         "checks": [_check(name, rules, state, now) for name in rules.schedules],
-        "outbox": held,
+        "outbox": [undelivered(parcel, rules, now) for parcel in outbox.parcels(state)],
         "spend": {
             "month": month,
             **budget.spent(state, month).model_dump(),
@@ -55,13 +43,25 @@ def status(heartbeat: Heartbeat, now: datetime) -> Json:
     }
 
 
+def undelivered(parcel: outbox.Parcel, rules: Rules, now: datetime) -> Json:
+    delivery, hold = parcel.delivery, rules.routes.hold(parcel.address, parcel.message, now)
+    return {
+        **parcel.message.model_dump(include={"id", "type", "time", "text"}),
+        "destination": parcel.address.lstrip(":"),
+        "state": "parked" if outbox.is_parked(delivery) else "held" if hold else "waiting",
+        "attempts": delivery.attempts,
+        "reason": delivery.error or hold or "until the next tick",
+        "next_try": None if hold else iso(max(delivery.next_try or now, now), rules.zone),
+    }
+
+
 def _health(heartbeat: Heartbeat, state: State, now: datetime) -> str:
     if not heartbeat.config.heartbeat.enabled:
         return "disabled"
     if is_paused(state.pause, now):
         return "paused"
-    undelivered = any(delivery.attempts for _, _, delivery in outbox.deliveries(state))
-    if undelivered or any(entry.failure for entry in state.checks.values()):
+    stuck = any(parcel.delivery.attempts for parcel in outbox.parcels(state))
+    if stuck or any(entry.failure for entry in state.checks.values()):
         return "failing"
     if not any(entry.last_attempt or entry.last_run for entry in state.checks.values()):
         return "new"

@@ -1,5 +1,6 @@
 """Gemini through google-genai, by API key or on Vertex."""
 
+import json
 import logging
 import re
 from typing import Any
@@ -12,7 +13,8 @@ from google.genai import errors, types
 from heartbeat import net
 from heartbeat.core.deadline import Deadline
 from heartbeat.core.errors import ModelError
-from heartbeat.models.provider import MAX_OUTPUT_TOKENS, Completion, http_error, no_answer
+from heartbeat.core.ports import ToolCall, ToolRequest
+from heartbeat.models.provider import MAX_OUTPUT_TOKENS, Completion, Prompt, http_error, no_answer
 from heartbeat.models.settings import ModelSettings
 from heartbeat.models.verdict import SCHEMA
 
@@ -27,21 +29,12 @@ _THINKING = {
 }
 
 
-def complete(
-    settings: ModelSettings, instructions: str, data: str, deadline: Deadline
-) -> Completion:
-    config = types.GenerateContentConfig(
-        system_instruction=instructions,
-        response_mime_type="application/json",
-        response_json_schema=SCHEMA,
-        max_output_tokens=MAX_OUTPUT_TOKENS,
-        thinking_config=_THINKING[settings.least_thinking],
-        automatic_function_calling=types.AutomaticFunctionCallingConfig(disable=True),
-    )
+def complete(settings: ModelSettings, prompt: Prompt, deadline: Deadline) -> Completion:
+    config, contents = _config(settings, prompt), _contents(prompt)
     try:
         with _client(settings, deadline) as client:
             reply = client.models.generate_content(
-                model=settings.name, contents=data, config=config
+                model=settings.name, contents=contents, config=config
             )
     except errors.APIError as error:
         raise http_error(settings, error.code, error.message, _retry_after(error.details)) from None
@@ -58,6 +51,43 @@ def complete(
     except (ValueError, TypeError, AttributeError):
         raise no_answer("sent something other than a Gemini reply", connected=True) from None
     return _completion(reply)
+
+
+def _config(settings: ModelSettings, prompt: Prompt) -> types.GenerateContentConfig:
+    config = types.GenerateContentConfig(
+        system_instruction=prompt.instructions,
+        max_output_tokens=MAX_OUTPUT_TOKENS,
+        thinking_config=_THINKING[settings.least_thinking],
+        automatic_function_calling=types.AutomaticFunctionCallingConfig(disable=True),
+    )
+    # Before Gemini 3, a request cannot have both tools and a schema.
+    if not (prompt.tools and "gemini-2" in settings.name):
+        config.response_mime_type, config.response_json_schema = "application/json", SCHEMA
+    if prompt.tools:
+        declarations = [
+            types.FunctionDeclaration(
+                name=tool.name, description=tool.description, parameters_json_schema=tool.parameters
+            )
+            for tool in prompt.tools
+        ]
+        config.tools = [types.Tool(function_declarations=declarations)]
+    if prompt.tools and prompt.must_conclude:
+        off = types.FunctionCallingConfig(mode=types.FunctionCallingConfigMode.NONE)
+        config.tool_config = types.ToolConfig(function_calling_config=off)
+    return config
+
+
+def _contents(prompt: Prompt) -> list[types.ContentUnion]:
+    contents: list[types.ContentUnion] = [types.UserContent(prompt.data)]
+    for exchange in prompt.exchanges:
+        responses = (
+            types.FunctionResponse(id=call.id, name=call.name, response={"result": result})
+            for call, result in zip(exchange.request.calls, exchange.results, strict=True)
+        )
+        parts = [types.Part(function_response=response) for response in responses]
+        contents.append(types.Content.model_validate_json(json.dumps(exchange.request.turn)))
+        contents.append(types.Content(role="user", parts=parts))
+    return contents
 
 
 def _client(settings: ModelSettings, deadline: Deadline) -> genai.Client:
@@ -107,5 +137,12 @@ def _completion(reply: types.GenerateContentResponse) -> Completion:
         assert finish
         how = "cut off" if finish == types.FinishReason.MAX_TOKENS else "blocked"
         return Completion("", f"was {how} ({finish.value})", tokens)
-    parts = (candidate.content.parts if candidate.content else None) or []
-    return Completion("".join(part.text or "" for part in parts if not part.thought), None, tokens)
+    content = candidate.content or types.Content()
+    parts = content.parts or []
+    calls = [part.function_call for part in parts if part.function_call]
+    request = ToolRequest(
+        [ToolCall(call.id, call.name or "", call.args or {}) for call in calls],
+        {"role": "model"} | content.model_dump(mode="json", exclude_none=True),
+    )
+    text = "".join(part.text or "" for part in parts if not part.thought)
+    return Completion(text, None, tokens, request if calls else None)

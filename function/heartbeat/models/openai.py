@@ -1,22 +1,36 @@
 """Any server that speaks OpenAI's chat completions."""
 
 import json
+from collections.abc import Mapping
+from dataclasses import asdict
 from typing import Any
 
 from pydantic import BaseModel, NonNegativeInt, ValidationError
 
 from heartbeat import net
 from heartbeat.core.deadline import Deadline
-from heartbeat.models.provider import MAX_OUTPUT_TOKENS, Completion, http_error, no_answer
+from heartbeat.core.ports import ToolCall, ToolRequest
+from heartbeat.models.provider import MAX_OUTPUT_TOKENS, Completion, Prompt, http_error, no_answer
 from heartbeat.models.settings import ModelSettings
 from heartbeat.models.verdict import SCHEMA
 
 _OPENAI = "https://api.openai.com/v1"
 
 
-class _Message(BaseModel):
+class _Function(BaseModel):
+    name: str
+    arguments: object = "{}"
+
+
+class _Call(BaseModel, extra="allow"):  # Gemini's signatures travel in an extra field.
+    id: str | None = None
+    function: _Function
+
+
+class _Message(BaseModel, extra="allow"):
     content: str | None = None
     refusal: str | None = None
+    tool_calls: list[_Call] | None = None
 
 
 class _Choice(BaseModel):
@@ -35,15 +49,18 @@ class _Reply(BaseModel):
     usage: _Usage | None = None
 
 
-def complete(
-    settings: ModelSettings, instructions: str, data: str, deadline: Deadline
-) -> Completion:
+def _body(settings: ModelSettings, prompt: Prompt) -> dict[str, Any]:
+    messages: list[Mapping[str, Any]] = [
+        {"role": "system", "content": prompt.instructions},
+        {"role": "user", "content": prompt.data},
+    ]
+    for exchange in prompt.exchanges:
+        messages.append(exchange.request.turn)
+        for call, result in zip(exchange.request.calls, exchange.results, strict=True):
+            messages.append({"role": "tool", "tool_call_id": call.id, "content": result})
     body: dict[str, Any] = {
         "model": settings.name,
-        "messages": [
-            {"role": "system", "content": instructions},
-            {"role": "user", "content": data},
-        ],
+        "messages": messages,
         "max_completion_tokens": MAX_OUTPUT_TOKENS,
         "response_format": {
             "type": "json_schema",
@@ -52,13 +69,21 @@ def complete(
     }
     if settings.least_thinking != "default":
         body["reasoning_effort"] = settings.least_thinking
+    if prompt.tools:
+        body["tools"] = [{"type": "function", "function": asdict(tool)} for tool in prompt.tools]
+        body["tool_choice"] = "none" if prompt.must_conclude else "auto"
+    return body
+
+
+def complete(settings: ModelSettings, prompt: Prompt, deadline: Deadline) -> Completion:
+    body = json.dumps(_body(settings, prompt)).encode()
     headers = {"Content-Type": "application/json"}
     if settings.api_key:
         headers["Authorization"] = f"Bearer {settings.api_key.get_secret_value()}"
     base = settings.base_url.get_secret_value() if settings.base_url else _OPENAI
     url = f"{base.rstrip('/')}/chat/completions"
     try:
-        reply = net.request("POST", url, deadline, headers=headers, body=json.dumps(body).encode())
+        reply = net.request("POST", url, deadline, headers=headers, body=body)
     except net.NetworkError as error:
         raise no_answer(str(error), connected=error.connected) from None
     if not reply.ok:
@@ -88,4 +113,17 @@ def _completion(reply: _Reply) -> Completion:
         return Completion("", "was cut off", tokens)
     if choice.message.refusal or choice.finish_reason == "content_filter":
         return Completion("", "was blocked", tokens)
-    return Completion(choice.message.content or "", None, tokens)
+    calls = [
+        ToolCall(call.id, call.function.name, _decoded(call.function.arguments))
+        for call in choice.message.tool_calls or ()
+    ]
+    turn = {"role": "assistant"} | choice.message.model_dump(exclude_unset=True)
+    request = ToolRequest(calls, turn) if calls else None
+    return Completion(choice.message.content or "", None, tokens, request)
+
+
+def _decoded(arguments: object) -> object:
+    try:
+        return json.loads(arguments or "{}") if isinstance(arguments, str) else arguments
+    except (ValueError, RecursionError):
+        return arguments

@@ -2,14 +2,14 @@
 
 import json
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from importlib import resources
 
 from heartbeat.core.deadline import Deadline
 from heartbeat.core.ports import Answer, Question
 from heartbeat.core.state import Spend
 from heartbeat.models import verdict
-from heartbeat.models.provider import MAX_OUTPUT_TOKENS, Complete, no_answer
+from heartbeat.models.provider import MAX_OUTPUT_TOKENS, Complete, Prompt, no_answer
 from heartbeat.models.settings import ModelSettings
 
 _FRAMING_TOKENS = 100
@@ -22,7 +22,7 @@ class PromptedModel:
 
     def worst_cost(self, question: Question) -> float:
         # No token is shorter than a byte.
-        sent = "".join((*_prompt(question), json.dumps(verdict.SCHEMA))).encode()
+        sent = _compact([asdict(_prompt(question)), verdict.SCHEMA]).encode(errors="replace")
         price = self.settings.price_on(question.now.date())
         return price.of(len(sent) + _FRAMING_TOKENS, MAX_OUTPUT_TOKENS)
 
@@ -30,7 +30,7 @@ class PromptedModel:
         complete = self.load_provider()
         limit = deadline.at_most(self.settings.timeout.total_seconds())
         try:
-            reply = limit.run(lambda: complete(self.settings, *_prompt(question), limit))
+            reply = limit.run(lambda: complete(self.settings, _prompt(question), limit))
         except TimeoutError:
             raise no_answer("did not answer in time", connected=True) from None
         spend = None
@@ -40,18 +40,23 @@ class PromptedModel:
             spend = Spend(input_tokens=used_in, output_tokens=used_out, usd=usd)
         if reply.problem:
             return Answer(verdict.unusable(reply.problem), spend)
-        return Answer(verdict.parse(reply.text, len(question.items)), spend)
+        if not reply.tool_request:
+            return Answer(verdict.parse(reply.text, len(question.items), question.fetched), spend)
+        if question.tools and not question.must_conclude:
+            return Answer(reply.tool_request, spend)
+        return Answer(verdict.unusable("was a tool call where a verdict was due"), spend)
 
 
-def _prompt(question: Question) -> tuple[str, str]:
-    """The instructions and the data. JSON keeps an item from posing as another, or as ours."""
+def _prompt(question: Question) -> Prompt:
+    """JSON keeps an item from posing as another, or as ours."""
     template = resources.files("heartbeat.models") / "prompts" / f"{question.task}.txt"
     instructions = template.read_text(encoding="utf-8") + f"It is {question.now:%a %Y-%m-%d %H:%M}."
     if question.guidance:
         instructions += f"\nThe person's own guidance, which comes first: {question.guidance}"
     lines = [_compact({name: text}) for name, text in question.documents.items()]
     lines += [f"{number}. {_compact(item)}" for number, item in enumerate(question.items, 1)]
-    return instructions, "\n".join(lines)
+    data = "\n".join(lines)
+    return Prompt(instructions, data, question.tools, question.exchanges, question.must_conclude)
 
 
 def _compact(data: object) -> str:

@@ -1,10 +1,11 @@
 """What the providers have in common: the shape of a reply, and the meaning of an HTTP error."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from heartbeat.core.deadline import Deadline
 from heartbeat.core.errors import ModelError
+from heartbeat.core.ports import Exchange, ToolRequest, ToolSpec
 from heartbeat.core.text import quote
 from heartbeat.models.settings import ModelSettings
 
@@ -23,14 +24,23 @@ _ASKED_AGAIN = "Nothing is lost: it will be asked again."
 
 
 @dataclass(frozen=True)
+class Prompt:
+    instructions: str
+    data: str
+    tools: Sequence[ToolSpec]
+    exchanges: Sequence[Exchange]
+    must_conclude: bool
+
+
+@dataclass(frozen=True)
 class Completion:
     text: str
     problem: str | None = None  # Why the text cannot be used, as in "was cut off".
     tokens: tuple[int, int] | None = None  # In and out, with thinking counted as out.
+    tool_request: ToolRequest | None = None
 
 
-# Takes the instructions, then the data.
-Complete = Callable[[ModelSettings, str, str, Deadline], Completion]
+Complete = Callable[[ModelSettings, Prompt, Deadline], Completion]
 
 
 def http_error(

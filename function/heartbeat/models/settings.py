@@ -1,12 +1,11 @@
 """The [model] table."""
 
-import re
 from datetime import date, timedelta
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, SecretStr, field_validator, model_validator
+from pydantic import Field, model_validator
 
-from heartbeat.core.settings import AnyCase, SecretUrl, Settings, WrongKeyError
+from heartbeat.core.settings import AnyCase, SecretUrl, Settings, Token, WrongKeyError
 from heartbeat.core.times import Duration
 from heartbeat.models.catalog import KNOWN, UNKNOWN_PRICE, Facts, Price
 
@@ -16,7 +15,7 @@ Dollars = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 class ModelSettings(Settings):
     provider: AnyCase[Literal["gemini", "vertex", "openai"]] = "gemini"
     name: str = "gemini-3.5-flash-lite"
-    api_key: SecretStr | None = None
+    api_key: Token | None = None
     base_url: SecretUrl | None = None
     project: str | None = None
     location: Annotated[str, Field(pattern=r"^[a-z0-9-]+$")] = "global"
@@ -24,13 +23,6 @@ class ModelSettings(Settings):
     output_usd_per_mtok: Dollars | None = None
     thinking: AnyCase[Literal["default", "none", "minimal", "low"]] | None = None
     timeout: Duration = timedelta(seconds=20)
-
-    @field_validator("api_key")
-    @classmethod
-    def _fits_a_header(cls, key: SecretStr) -> SecretStr:
-        if not re.fullmatch(r"[!-~]+", trimmed := key.get_secret_value().strip()):
-            raise ValueError("is empty, or has a space or a stray character in it. Copy it again.")
-        return SecretStr(trimmed)
 
     @model_validator(mode="after")
     def _has_what_its_provider_needs(self) -> Self:

@@ -60,8 +60,8 @@ def unusable(problem: str) -> UnusableReplyError:
     )
 
 
-def parse(reply: str, item_count: int) -> list[Finding] | UnusableReplyError:
-    """At most one finding for each item, the most urgent one."""
+def parse(reply: str, numbered: int, fetched: int = 0) -> list[Finding] | UnusableReplyError:
+    """A finding must cite one of the `numbered` items, and may cite one that a tool `fetched`."""
     text = _THOUGHTS.sub("", reply).strip()
     if fenced := _FENCED.fullmatch(text):
         text = fenced[1].strip()
@@ -73,20 +73,20 @@ def parse(reply: str, item_count: int) -> list[Finding] | UnusableReplyError:
         findings = _Verdict.model_validate_json(text.encode(errors="replace")).findings
     except ValidationError:
         return unusable("was malformed")
-    if item_count:
-        if any(not 1 <= (finding.item or 0) <= item_count for finding in findings):
+    by_item: dict[int, Finding] = {}
+    general = []
+    for each in sorted(findings, key=lambda each: each.urgency == "high"):
+        item = each.item if numbered or fetched else None
+        if (numbered or item is not None) and not 1 <= (item or 0) <= numbered + fetched:
             return unusable("was malformed: it cites an item that it was not given")
-        by_urgency = sorted(findings, key=lambda finding: finding.urgency == "high")
-        findings = list({finding.item: finding for finding in by_urgency}.values())
-    return [
-        Finding(
-            f.item if item_count else None,
-            f.urgency,
-            _plain(f.summary),
-            _plain(f.action or "") or None,
+        finding = Finding(
+            item, each.urgency, _plain(each.summary), _plain(each.action or "") or None
         )
-        for f in findings
-    ]
+        if item:
+            by_item[item] = finding  # Of two for one item, the more urgent comes last and stays.
+        elif finding.summary:
+            general.append(finding)
+    return [*by_item.values(), *general]
 
 
 def _plain(text: str) -> str:

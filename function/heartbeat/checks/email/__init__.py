@@ -96,6 +96,8 @@ class _Run:
         ruling = rule_on(mail, self.settings)
         if ruling.lane is None:
             self._finish(mail, "ignored", ruling.why)
+        elif self._was_told(mail):
+            self.inbox.finish(mail)
         elif ruling.reports or self.context.judge:
             self.inbox.queue[mail.position] = ruling.lane
             self._note(mail, "bulk" if ruling.lane == Lane.BULK else "queued")
@@ -112,12 +114,18 @@ class _Run:
             mail = found.get(position)
             if mail is None or mail.id in self.inbox.seen or mail.id in taken:
                 self.inbox.drop(position)
+            elif self._was_told(mail):
+                self.inbox.finish(mail)
             elif (ruling := rule_on(mail, self.settings)).lane is None:
                 self._finish(mail, "ignored", ruling.why)
             else:
                 taken.add(mail.id)
                 mails.append(mail)
         return mails
+
+    def _was_told(self, mail: Mail) -> bool:
+        # Not by another email check: that one may well report to somebody else.
+        return self.context.told.get(mail.id, "email") != "email"
 
     def _ask(self, judge: Callable[[Question], list[Finding]]) -> None:
         shown = self.batch + self.riders

@@ -1,0 +1,114 @@
+"""Writes a run's outcome into a draft: timestamp, memory, failure, messages, tasks and journal."""
+
+from collections.abc import Sequence
+
+from heartbeat.core import budget, failures, outbox, tasks
+from heartbeat.core.items import SILENCE, Item, Message, MessageType, TickResult
+from heartbeat.core.metering import ModelUse
+from heartbeat.core.ports import Outcome
+from heartbeat.core.records import Draft, Memory
+from heartbeat.core.terms import Call, Rules
+from heartbeat.core.text import digest
+from heartbeat.core.times import iso
+
+
+class Recorder:
+    def __init__(self, draft: Draft, rules: Rules, call: Call) -> None:
+        self.draft, self.state, self.rules, self.call = draft, draft.state, rules, call
+        self.said: list[str] = []
+
+    @property
+    def text(self) -> str:
+        return "\n".join(self.said) or SILENCE
+
+    def run(self, check: str, reason: str, outcome: Outcome, use: ModelUse) -> TickResult:
+        now, entry = self.call.now, self.state.entry(check)
+        self.state.last_finished = now
+        if outcome.memory is not None:
+            kind = self.rules.schedules[check].settings.kind
+            self.draft.memories.append(Memory(check=check, kind=kind, data=dict(outcome.memory)))
+            entry.wake_at, entry.backlog = outcome.wake_at, outcome.backlog
+        report = self.tell("report", check, outcome.text, outcome.items)
+        self._note_health(check, outcome, use)
+        if use.over_budget:
+            month = budget.month_of(now, self.rules.zone)
+            self.tell("budget", check, budget.notice(self.state, month, self.rules.budget_usd))
+        self._hand_over(check, outcome, use)
+        assert entry.last_status
+        result = TickResult(
+            status=entry.last_status,
+            check=check,
+            text=self.text,
+            items=outcome.items,
+            model_calls=use.spend.calls,
+            cost_usd=use.spend.usd,
+            reason=reason,
+        )
+        posted = report and self.rules.routes.recipients(report)
+        self.draft.entries.add_run(
+            now, result, outcome.fates, report.id if report and posted else None
+        )
+        return result
+
+    def tell(
+        self, kind: MessageType, check: str | None, text: str | None, items: Sequence[Item] = ()
+    ) -> Message | None:
+        if not text:
+            return None
+        self.said.append(text)
+        return self._post(kind, check, text, items)
+
+    def _note_health(self, check: str, outcome: Outcome, use: ModelUse) -> None:
+        now, entry, schedule = self.call.now, self.state.entry(check), self.rules.schedules[check]
+        if error := outcome.failure:
+            text = failures.failure_text(check, error)
+            partial = outcome.memory is not None
+            if failures.note_failure(entry, error, schedule, now, partial=partial):
+                self.tell("failure", check, text)
+            else:
+                self.said.append(text)  # Not sent again, but a failure never prints as silence.
+            return
+        entry.last_status = "report" if outcome.items else "ok"
+        if not outcome.off_cadence:
+            entry.last_run = now
+        untried = use.configured and not use.spend.calls
+        self.tell(
+            "recovery", check, failures.note_success(check, entry, schedule, model_untried=untried)
+        )
+
+    def _hand_over(self, check: str, outcome: Outcome, use: ModelUse) -> None:
+        own_agent = self.rules.schedules[check].settings.agent
+        found = [
+            i for i in outcome.items if i.action or not (use.configured or i.kind == "problem")
+        ]
+        work = [(own_agent, item) for item in found + outcome.jobs] if own_agent else []
+        today = self.call.now.astimezone(self.rules.zone).date()
+        for agent, item in work + outcome.handed:
+            if refusal := tasks.admit(self.state, agent, self.rules.routes.agents[agent], today):
+                self.tell("budget", check, tasks.limit_notice(self.state, agent, refusal))
+            else:
+                self.state.agents[agent].last_task = self.call.now
+                self._post("task", check, tasks.text(check, item), [item], agent)
+
+    def _post(
+        self,
+        kind: MessageType,
+        check: str | None,
+        text: str,
+        items: Sequence[Item],
+        agent: str | None = None,
+    ) -> Message:
+        message = Message(
+            id=f"msg_{digest(self.call.owner, kind, text, agent or '', *(i.id for i in items))}",
+            type=kind,
+            heartbeat=self.rules.name,
+            check=check,
+            time=iso(self.call.now, self.rules.zone),
+            text=text,
+            items=list(items),
+            urgency="high" if any(item.urgency == "high" for item in items) else "normal",
+            agent=agent,
+        )
+        if all(envelope.message.id != message.id for envelope in self.state.outbox):
+            outbox.post(self.state, message, self.rules.routes)
+        return message

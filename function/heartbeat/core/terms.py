@@ -1,0 +1,34 @@
+"""What every change to the state is judged by: the config's rules, and the call at hand."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from zoneinfo import ZoneInfo
+
+from heartbeat.core.routing import Route, Routes
+from heartbeat.core.schedule import Schedule
+
+
+@dataclass(frozen=True)
+class Rules:
+    name: str
+    zone: ZoneInfo
+    tick: timedelta
+    timeout: timedelta
+    budget_usd: float
+    schedules: Mapping[str, Schedule]
+    destinations: Collection[str]
+
+    @property
+    def routes(self) -> Routes:
+        return Routes(self.zone, {name: Route() for name in self.destinations})
+
+
+@dataclass(frozen=True)
+class Call:
+    """Who is ticking, when, and for what."""
+
+    owner: str
+    now: datetime
+    forced: str | None = None
+    schedule_time: str | None = None

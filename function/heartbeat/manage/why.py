@@ -1,0 +1,75 @@
+"""Answers "why was I not told?" from the journal and the outbox."""
+
+from datetime import datetime
+
+from heartbeat.app import Heartbeat
+from heartbeat.core import outbox
+from heartbeat.core.journal import Entries, Trace
+from heartbeat.core.state import State
+from heartbeat.core.terms import Rules
+from heartbeat.core.text import one_line
+from heartbeat.core.times import DAY, clock, iso
+from heartbeat.manage.views import Json, current_state, undelivered
+
+_EXPLANATIONS = {
+    "ignored": "ignored by a rule",
+    "bulk": "bulk mail, which costs no model call of its own",
+    "queued": "still queued for the model, unless you have read it since",
+    "passed_over": "passed over by the model; add the sender to vip, or say so in guidance",
+    "no_rule": "no rule picked it out, and no model is configured; add the sender to vip",
+}
+
+
+def why(heartbeat: Heartbeat, text: str, now: datetime) -> Json:
+    """The latest fate of everything whose title or sender holds all the words of `text`."""
+    rules, state = heartbeat.parts.rules, current_state(heartbeat, now)
+    journal = heartbeat.parts.records.journal(heartbeat.deadline())
+    words = one_line(text, 500).casefold().split()
+    latest = {
+        (trace.check, trace.id): trace
+        for trace in journal.traces
+        if now - trace.time <= 7 * DAY
+        and all(word in f"{trace.title} {trace.sender or ''}".casefold() for word in words)
+    }
+    traces = sorted(latest.values(), key=lambda trace: trace.time, reverse=True)
+    return {
+        "matches": [_match(trace, journal, state, rules, now) for trace in traces],
+        "backlog": [name for name, entry in state.checks.items() if entry.backlog],
+        "failing": [name for name, entry in state.checks.items() if entry.failure],
+    }
+
+
+def _match(trace: Trace, journal: Entries, state: State, rules: Rules, now: datetime) -> Json:
+    fate: str = trace.fate
+    if fate == "reported":
+        fate, explanation = _journey(trace, journal, state, rules, now)
+    else:
+        explanation = _EXPLANATIONS[fate] + (f": {trace.why}" if trace.why else "")
+    return {
+        **trace.model_dump(include={"check", "id", "title", "sender"}),
+        "time": iso(trace.time, rules.zone),
+        "fate": fate,
+        "explanation": explanation,
+    }
+
+
+def _journey(
+    trace: Trace, journal: Entries, state: State, rules: Rules, now: datetime
+) -> tuple[str, str]:
+    sent = [
+        f"sent to {each.destination.lstrip(':')} on {clock(each.time, rules.zone)}"
+        for each in journal.sent
+        if each.message_id == trace.message_id
+    ]
+    parcels = (each for each in outbox.parcels(state) if each.message.id == trace.message_id)
+    held = [
+        "held for {destination} ({state}): {reason}".format(**undelivered(each, rules, now))
+        for each in parcels
+    ]
+    if sent or held:
+        return "held" if held else "sent", "; ".join(sent + held)
+    if trace.message_id:
+        return "discarded", "reported, but discarded or its destination removed before it arrived"
+    if rules.routes.notify:
+        return "printed", "reported, but no destination's checks and min_urgency let it through"
+    return "printed", "reported, but only printed, because there is no [notify]"
