@@ -1,9 +1,25 @@
 """Adapters that carry messages out."""
 
 from heartbeat.core.ports import Destination
+from heartbeat.delivery.apprise_url import AppriseUrl
+from heartbeat.delivery.chat import Chat
 from heartbeat.delivery.settings import NotifySettings
 from heartbeat.delivery.webhook import Webhook
 
 
 def open_destination(settings: NotifySettings) -> Destination:
-    return Webhook(settings)
+    match settings.chosen_format:
+        case "json":
+            return Webhook(settings)
+        case "apprise":
+            return AppriseUrl(settings.url)
+        case service:
+            return Chat(settings.url, service)
+
+
+def verify(settings: NotifySettings) -> None:
+    """Raises DeliveryError for a fault that is too slow to look for at load. It sends nothing."""
+    if settings.chosen_format == "apprise":
+        from heartbeat.delivery.apprise_plugin import Plugin
+
+        Plugin(settings.url.get_secret_value())

@@ -1,13 +1,28 @@
 """The [notify.NAME] tables."""
 
-from pydantic import SecretStr, field_validator
+from typing import Literal, Self
 
-from heartbeat.core.settings import SecretUrl, Settings
+from pydantic import SecretStr, field_validator, model_validator
+
+from heartbeat.core.routing import Route
+from heartbeat.core.settings import AnyCase, WrongKeyError
+from heartbeat.delivery import addresses
 
 
-class NotifySettings(Settings):
-    url: SecretUrl
+class NotifySettings(Route):
+    url: SecretStr
+    format: AnyCase[Literal["json", "slack", "discord", "google-chat", "teams"]] | None = None
     secret: SecretStr | None = None
+
+    @property
+    def chosen_format(self) -> str:
+        """One of the values of `format`, or "apprise"."""
+        return self.format or addresses.guess_format(self.url.get_secret_value())
+
+    @field_validator("url")
+    @classmethod
+    def _is_an_address(cls, url: SecretStr) -> SecretStr:
+        return SecretStr(addresses.checked(url.get_secret_value()))
 
     @field_validator("secret")
     @classmethod
@@ -22,3 +37,17 @@ class NotifySettings(Settings):
                 "Make one with: echo whsec_$(openssl rand -base64 32)"
             ) from None
         return secret
+
+    @model_validator(mode="after")
+    def _keys_suit_the_url(self) -> Self:
+        if self.format and not addresses.is_web(self.url.get_secret_value()):
+            raise WrongKeyError("format", "does not apply to an Apprise URL. Remove it.")
+        try:
+            is_signed = self.chosen_format == "json"
+        except ValueError as error:
+            raise WrongKeyError("url", str(error)) from None
+        if self.secret and not is_signed:
+            raise WrongKeyError(
+                "secret", "signs only JSON webhooks; a chat service's URL is its secret. Remove it."
+            )
+        return self

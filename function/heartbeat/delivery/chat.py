@@ -1,0 +1,115 @@
+"""The incoming webhooks of Slack, Discord, Google Chat and Teams."""
+
+import json
+from collections.abc import Callable
+from dataclasses import dataclass
+from urllib.parse import urlsplit
+
+from pydantic import SecretStr
+
+from heartbeat.core.deadline import Deadline
+from heartbeat.core.errors import DeliveryError
+from heartbeat.core.items import Message
+from heartbeat.delivery.escaping import defuse, in_code_block, with_backslashes, with_entities
+from heartbeat.delivery.splitting import Fits, split, utf8_bytes, utf16_units
+
+DISCORD_NO_PREVIEWS = 4
+
+
+def _json(body: object) -> str:
+    return json.dumps(body, ensure_ascii=False, separators=(",", ":"))
+
+
+def _slack(text: str) -> str:
+    plain = {"mrkdwn": False, "unfurl_links": False, "unfurl_media": False}
+    return _json({"text": with_entities(text), **plain})
+
+
+def _discord(text: str) -> str:
+    plain = {"allowed_mentions": {"parse": []}, "flags": DISCORD_NO_PREVIEWS}
+    return _json({"content": with_backslashes(text), **plain})
+
+
+def _google_chat(text: str) -> str:
+    return _json({"text": in_code_block(text)})
+
+
+def _teams(text: str) -> str:
+    # A TextBlock is always read as Markdown; a TextRun never is.
+    runs = [{"type": "TextRun", "text": line or " "} for line in defuse(text).splitlines()]
+    card = {
+        "type": "AdaptiveCard",
+        "version": "1.4",
+        "msteams": {"width": "Full"},
+        "body": [{"type": "RichTextBlock", "spacing": "None", "inlines": [run]} for run in runs],
+    }
+    attachment = {"contentType": "application/vnd.microsoft.card.adaptive", "content": card}
+    return _json({"type": "message", "attachments": [attachment]})
+
+
+def _fits_teams(text: str) -> bool:
+    # "About 28 KB" for the whole card, in an encoding that is not stated.
+    body = _teams(text)
+    return max(utf8_bytes(body), 2 * utf16_units(body)) <= 26_000
+
+
+@dataclass(frozen=True)
+class Service:
+    body: Callable[[str], str]
+    fits: Fits
+    pause: float
+
+
+SERVICES = {
+    # Slack takes 40,000, but Mattermost, which shares the format, only 16,383.
+    "slack": Service(_slack, lambda text: utf16_units(with_entities(text)) <= 16_000, 1),
+    "discord": Service(_discord, lambda text: utf16_units(with_backslashes(text)) <= 2000, 0.5),
+    "google-chat": Service(_google_chat, lambda text: utf8_bytes(_google_chat(text)) <= 31_000, 1),
+    "teams": Service(_teams, _fits_teams, 0.5),
+}
+
+
+@dataclass(frozen=True)
+class Chat:
+    url: SecretStr
+    format: str
+
+    @property
+    def pause(self) -> float:
+        return SERVICES[self.format].pause
+
+    def split(self, message: Message) -> list[Message]:
+        return split(message, SERVICES[self.format].fits)
+
+    def send(self, message: Message, deadline: Deadline) -> None:
+        from heartbeat import net
+
+        url, is_discord = self.url.get_secret_value(), self.format == "discord"
+        try:
+            reply = net.request(
+                "POST",
+                _waiting_until_saved(url) if is_discord else url,
+                deadline,
+                headers={"Content-Type": "application/json; charset=utf-8"},
+                body=SERVICES[self.format].body(message.text).encode(errors="replace"),
+                limit=1_000_000 if is_discord else None,
+            )
+        except net.NetworkError as error:
+            raise DeliveryError(str(error)) from None
+        if not reply.ok:
+            wait = max(reply.retry_after, _retry_after_in(reply.body))
+            raise DeliveryError(f"answered HTTP {reply.status}", reply.status, wait)
+
+
+def _waiting_until_saved(url: str) -> str:
+    """Without wait=true, Discord also answers with success for a message that it then drops."""
+    parts = urlsplit(url)
+    others = [pair for pair in parts.query.split("&") if pair and not pair.startswith("wait=")]
+    return parts._replace(query="&".join([*others, "wait=true"])).geturl()
+
+
+def _retry_after_in(body: bytes) -> float:
+    try:
+        return float(json.loads(body)["retry_after"])
+    except (ValueError, TypeError, KeyError):
+        return 0

@@ -1,0 +1,39 @@
+"""Keeps a stranger's words from becoming a mention, a disguised link or formatting."""
+
+import html
+import re
+
+_INVISIBLE = "\u200b"
+_TRIGGER = re.compile(
+    r"""
+      @(?=everyone|here)            # Discord finds these even inside an address.
+    | (?<![a-z0-9])@(?=\S)          # @name
+    | @(?![\w-]+\.\w)(?=\S)         # word@name, but not an address
+    | <(?![\w.+-]+@[\w.-]+>)(?=\S)  # <!channel>, <users/all>, <at>, but not <address>
+    | \](?=[(\[:])                  # [label](url), and its reference form
+    | &(?=\#?\w+;)                  # An entity, which could spell any of these
+    | \{(?=\{)                      # {{DATE()}} in a Teams card
+    """,
+    re.VERBOSE | re.IGNORECASE,
+)
+# A backslash inside a bare link would become part of the link.
+_LINK_OR_MARKUP = re.compile(r"(\bhttps?://[a-z0-9][\w./%?=&:#~+-]+)|[\\*_~|`\[\]<>#]", re.ASCII)
+
+
+def defuse(text: str) -> str:
+    """Breaks mentions and links with a zero-width space, which needs no help from the service."""
+    return _TRIGGER.sub(rf"\g<0>{_INVISIBLE}", text)
+
+
+def with_entities(text: str) -> str:
+    return html.escape(defuse(text), quote=False)
+
+
+def with_backslashes(text: str) -> str:
+    return _LINK_OR_MARKUP.sub(lambda found: found[1] or rf"\{found[0]}", defuse(text))
+
+
+def in_code_block(text: str) -> str:
+    """For Google Chat, which has no way to escape * and _."""
+    inside = defuse(text).replace("`", f"`{_INVISIBLE}")
+    return f"```\n{inside}\n```"
