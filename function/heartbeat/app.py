@@ -16,6 +16,9 @@ from heartbeat.checks.calendar import CalendarCheck
 from heartbeat.checks.calendar.settings import CalendarSettings
 from heartbeat.checks.email import EmailCheck
 from heartbeat.checks.email.rules import EmailSettings
+from heartbeat.checks.proactive import ProactiveCheck
+from heartbeat.checks.proactive.settings import ProactiveSettings
+from heartbeat.checks.workspace import WorkspaceCheck, WorkspaceSettings
 from heartbeat.config import Config
 from heartbeat.config.problems import suggest
 from heartbeat.core.deadline import Deadline
@@ -36,6 +39,7 @@ from heartbeat.sources.calendar.settings import CalendarSourceSettings
 from heartbeat.sources.mail import open_mailbox
 from heartbeat.sources.mail.settings import MailboxSettings
 from heartbeat.sources.workspace import open_workspace
+from heartbeat.sources.workspace.git import unsaved_work
 from heartbeat.tick import Parts, Tick
 
 PING_SECONDS = 2
@@ -59,6 +63,14 @@ def _calendar(table: _CalendarTable, config: Config) -> Check:
     return CalendarCheck(table, open_calendars(table, config.heartbeat.timezone, addresses))
 
 
+def _workspace(table: WorkspaceSettings, config: Config) -> Check:
+    return WorkspaceCheck(table, open_workspace(config.heartbeat.workspace), unsaved_work)
+
+
+def _proactive(table: ProactiveSettings, config: Config) -> Check:
+    return ProactiveCheck(table, open_workspace(config.heartbeat.workspace))
+
+
 @dataclass(frozen=True)
 class _Kind:
     table: type[CheckSettings]
@@ -68,6 +80,8 @@ class _Kind:
 _KINDS = {
     "email": _Kind(_EmailTable, _email),
     "calendar": _Kind(_CalendarTable, _calendar),
+    "workspace": _Kind(WorkspaceSettings, _workspace),
+    "proactive": _Kind(ProactiveSettings, _proactive),
 }
 
 

@@ -58,6 +58,18 @@ class File:
     version: str
 
 
+@dataclass(frozen=True)
+class UnsavedWork:
+    """What git has yet to be given, or to send."""
+
+    uncommitted: list[str]
+    untracked: list[str]
+    unpushed: dict[str, str]  # Subjects by commit id, newest first.
+
+
+AskGit = Callable[[Path, Deadline], UnsavedWork]
+
+
 class Workspace(Protocol):
     """Paths are relative, with "/". One that leads outside is an OutsideError, and every other
     failure, a workspace that does not exist included, is a CheckError.
@@ -95,11 +107,7 @@ class Workspace(Protocol):
         while True:
             file = self.read(path, deadline)
             if file and file.size > MOST_BYTES:
-                raise CheckError(
-                    "a workspace file is over the limit of 1 MB for editing",
-                    "Move its older parts to another file.",
-                    shown(path),
-                )
+                raise too_long_to_edit(path)
             before = file.data if file else None
             if (after := change(before)) is None or after == before:
                 return False
@@ -138,6 +146,14 @@ def inside(path: str) -> str:
 def shown(path: str) -> str:
     """A file's name may hold line breaks, terminal controls and bytes that are not text."""
     return one_line(path, 120)
+
+
+def too_long_to_edit(path: str) -> CheckError:
+    return CheckError(
+        "a workspace file is over the limit of 1 MB for editing",
+        "Move its older parts to another file.",
+        shown(path),
+    )
 
 
 def too_slow() -> CheckError:

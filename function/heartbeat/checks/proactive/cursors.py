@@ -1,0 +1,80 @@
+"""Reads what is new in a log. A place is known by the bytes before it and not by the file's
+name, so it follows a rotation and is void after a truncation.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from pydantic import BaseModel
+
+from heartbeat.checks.proactive.encodings import wide_encoding
+from heartbeat.checks.proactive.levels import as_error
+from heartbeat.core.deadline import Deadline
+from heartbeat.core.files import Entry, Workspace
+from heartbeat.core.text import decode_file, digest
+
+MOST_UNREAD = 4_000_000
+_MARK_BYTES = 256
+
+
+class Cursor(BaseModel):
+    offset: int  # The start of a line.
+    head: str  # Digests of the file's first bytes, and of those just before `offset`.
+    behind: str
+    open_line: tuple[int, str] | None = None  # Length and digest of a told line that had no end.
+
+
+@dataclass(frozen=True)
+class Reading:
+    cursor: Cursor
+    errors: list[str]
+    read_bytes: int
+    skipped_bytes: int
+
+
+def read_on(
+    workspace: Workspace, log: Entry, cursors: Iterable[Cursor], deadline: Deadline
+) -> Reading:
+    def read(start: int, end: int) -> bytes:
+        file = workspace.read(log.path, deadline, offset=start, limit=end - start)
+        return file.data if file else b""
+
+    def cursor_at(offset: int) -> Cursor:
+        behind = read(max(0, offset - _MARK_BYTES), offset)
+        return Cursor(offset=offset, head=_mark(head[:offset]), behind=_mark(behind))
+
+    head = read(0, _MARK_BYTES)
+    alike = (c for c in cursors if c.offset <= log.size and c.head == _mark(head[: c.offset]))
+    furthest_first = sorted(alike, key=lambda cursor: -cursor.offset)
+    known = next((c for c in furthest_first if c.behind == cursor_at(c.offset).behind), None)
+    resume = known.offset if known else 0
+
+    wide = wide_encoding(head)
+    start = max(resume, (log.size - MOST_UNREAD) // 4 * 4)  # Whole characters of any width.
+    data = read(start, log.size)
+    ended = _length_of_whole_lines(data, wide)
+    cursor, lines = cursor_at(start + ended), _lines(data, wide)
+    if any(map(as_error, _lines(data[ended:], wide))):
+        cursor.open_line = (len(data) - ended, _mark(data[ended:]))
+    told = known and known.open_line and _mark(data[: known.open_line[0]]) == known.open_line[1]
+    if told or start > resume:  # A line's second half could hold a secret without its label.
+        lines = lines[1:]
+    errors = [] if not wide and b"\0" in head.lstrip(b"\0") else filter(None, map(as_error, lines))
+    return Reading(cursor, list(errors), len(data), start - resume)
+
+
+def _mark(data: bytes) -> str:
+    return digest(data.hex())
+
+
+def _length_of_whole_lines(data: bytes, wide: str | None) -> int:
+    endings = [ending.encode(wide or "ascii") for ending in "\n\r"]
+    ends = (data.rfind(ending) + len(ending) for ending in endings if ending in data)
+    return max(ends, default=0) // len(endings[0]) * len(endings[0])
+
+
+def _lines(data: bytes, wide: str | None) -> list[str]:
+    if wide:
+        data = data.decode(wide, errors="replace").encode()
+    # One by one, because programs with different encodings can write to one log.
+    return [line.decode() if line.isascii() else decode_file(line) for line in data.splitlines()]

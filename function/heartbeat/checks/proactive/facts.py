@@ -1,0 +1,59 @@
+"""Adds facts to the end of MEMORY.md. Pure, because an edit may run again."""
+
+import html
+import re
+from collections.abc import Iterable
+from datetime import date
+
+from heartbeat.checks.proactive.encodings import decode, encoding_of
+from heartbeat.core.redact import redact
+from heartbeat.core.text import one_line
+
+MOST_FACTS = 20
+FACT_LIMIT = 300
+
+_MARKERS = re.compile(r"^\s*(?:(?:#+|[-+*]|\d{1,3}[.)])(?:\s+|$)|>\s*|[`~]{3,}\s*)+")
+_MARKUP = re.compile(r"<(?=[A-Za-z!/?])|^\[|(?<=!)\[")  # HTML, link definitions and images.
+_PUNCTUATION = re.compile(r"[*_`.,;:!?\"'‘’“”。]")
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s|。")
+
+
+def has_section(content: bytes, day: date) -> bool:
+    return _heading(day) in map(str.strip, decode(content).splitlines())
+
+
+def new_facts(content: bytes, proposed: Iterable[str]) -> list[str]:
+    """As plain text, without those that a line or a sentence of the file already says."""
+    lines = decode(content).splitlines()
+    known = {_gist(part) for line in lines for part in (line, *_SENTENCE_END.split(line))}
+    facts = []
+    for fact in map(_plain, proposed):
+        if any(map(str.isalnum, fact)) and _gist(fact) not in known:
+            known.add(_gist(fact))
+            facts.append(fact)
+    return facts[:MOST_FACTS]
+
+
+def with_section(content: bytes, day: date, facts: Iterable[str]) -> bytes:
+    text = decode(content)
+    first_ending = re.search(r"\r\n|\n|\r", text)
+    newline = first_ending[0] if first_ending else "\n"
+    gap = 0 if not text or text.endswith(2 * newline) else 1 if text.endswith(newline) else 2
+    lines = [*[""] * gap, _heading(day), "", *(f"- {fact}" for fact in facts), ""]
+    # Markdown reads &#26481; as the character, so an old encoding loses nothing.
+    return content + newline.join(lines).encode(encoding_of(content), errors="xmlcharrefreplace")
+
+
+def _heading(day: date) -> str:
+    return f"## From the notes of {day}"
+
+
+def _plain(fact: str) -> str:
+    """Even after "- ", Markdown would start a heading, a quote or a code block."""
+    line = _MARKERS.sub("", one_line(redact(fact), FACT_LIMIT))
+    return _MARKUP.sub(lambda match: f"&#{ord(match[0])};", line)
+
+
+def _gist(line: str) -> str:
+    words = _PUNCTUATION.sub(" ", _MARKERS.sub("", html.unescape(line)).casefold())
+    return one_line(words, 2 * FACT_LIMIT)

@@ -1,0 +1,108 @@
+"""Finds the error lines in logs/ that have not been told yet."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from pydantic import BaseModel
+
+from heartbeat.checks.proactive.cursors import MOST_UNREAD, Cursor, read_on
+from heartbeat.checks.workspace.wording import some_of
+from heartbeat.core.deadline import Deadline
+from heartbeat.core.errors import CheckError
+from heartbeat.core.files import Entry, Workspace, shown
+from heartbeat.core.items import Item
+from heartbeat.core.redact import redact
+from heartbeat.core.text import count, digest, one_line
+
+MOST_LOGS = 200
+MOST_SHOWN = 10
+MOST_REMEMBERED = 2000
+LINE_LIMIT = 300
+READING_SECONDS = 3
+
+_COMPRESSED = (".gz", ".bz2", ".xz", ".zst", ".zip")
+
+
+class LogMemory(BaseModel):
+    begun: bool = False
+    cursors: dict[str, Cursor] = {}  # By a digest of the log's path, size and time.
+    told: list[str] = []
+
+
+@dataclass
+class LogSearch:
+    workspace: Workspace
+    memory: LogMemory
+    deadline: Deadline
+    unfinished: bool = False
+    failure: CheckError | None = None
+    _errors: dict[str, tuple[str, str]] = field(default_factory=dict)  # Path and line, by id.
+    _skipped: list[Entry] = field(default_factory=list)
+
+    def run(self, logs: Sequence[Entry]) -> list[Item]:
+        readable = [log for log in logs if not log.name.lower().endswith(_COMPRESSED)]
+        self._read(sorted(readable, key=lambda log: log.modified or 0)[-MOST_LOGS:])
+        items = self._error_items()
+        if self._skipped and self.memory.begun:  # What came before Heartbeat is not news.
+            paths = [log.path for log in self._skipped]
+            title = f"Only the last {MOST_UNREAD / 1e6:g} MB were searched for errors"
+            key = digest("skipped", *map(_stamp, self._skipped))
+            items.append(Item(id=key, kind="log", title=title, detail=some_of(paths)))
+        self.memory.begun = self.memory.begun or not self.unfinished
+        self.memory.told = [*self.memory.told, *self._errors][-MOST_REMEMBERED:]
+        return items
+
+    def _read(self, logs: Sequence[Entry]) -> None:
+        before, told = self.memory.cursors, set(self.memory.told)
+        after = {stamp: before[stamp] for stamp in map(_stamp, logs) if stamp in before}
+        allowance, read_bytes = self.deadline.at_most(READING_SECONDS), 0
+        for log in (log for log in logs if _stamp(log) not in before):
+            if read_bytes >= MOST_UNREAD or not allowance.remaining:
+                self.unfinished = True
+                break
+            try:
+                reading = read_on(self.workspace, log, before.values(), self.deadline)
+            except CheckError as error:  # One unreadable log must not hide the others.
+                self.failure = self.failure or error
+                continue
+            after[_stamp(log)] = reading.cursor
+            read_bytes += reading.read_bytes
+            self._skipped += [log] if reading.skipped_bytes else []
+            for line in reading.errors:
+                if (key := digest("log", line)) not in told:
+                    self._errors.setdefault(key, (log.path, line))
+        if self.unfinished or self.failure:  # The logs not reached still need their old places.
+            after = dict(list((before | after).items())[-3 * MOST_LOGS :])
+        self.memory.cursors = after
+
+    def _error_items(self) -> list[Item]:
+        # One of each kind first, so that a thousand timeouts cannot hide one crash.
+        kinds: Counter[str] = Counter()
+        repeats = {}
+        for key, (_, line) in reversed(self._errors.items()):
+            kind = re.sub(r"\b[0-9a-f-]{8,}\b|\d+", "", line)
+            repeats[key] = kinds[kind]
+            kinds[kind] += 1
+        chosen = set(sorted(repeats, key=repeats.__getitem__)[:MOST_SHOWN])
+
+        items, rest, with_action = [], [], set()
+        for key, (path, line) in self._errors.items():
+            if key not in chosen:
+                rest.append((key, path))
+                continue
+            # One action for each log, or one bad night would use up an agent's tasks for the day.
+            action = None if path in with_action else "Find the cause of the errors in this log."
+            with_action.add(path)
+            title, detail = f"Error in {shown(path)}", one_line(redact(line), LINE_LIMIT)
+            items.append(Item(id=key, kind="log", title=title, detail=detail, action=action))
+        if rest:
+            keys, paths = zip(*rest, strict=True)
+            title, detail = count(len(rest), "more error line"), some_of(sorted(set(paths)))
+            items.append(Item(id=digest(*keys, "more"), kind="log", title=title, detail=detail))
+        return items
+
+
+def _stamp(log: Entry) -> str:
+    return digest(log.path, str(log.size), str(log.modified))

@@ -1,0 +1,115 @@
+"""The review of the daily notes: which days are owed one, and the review of one day."""
+
+from collections.abc import Callable, Sequence
+from datetime import date
+
+from pydantic import BaseModel
+
+from heartbeat.checks.proactive import facts
+from heartbeat.checks.proactive.encodings import decode
+from heartbeat.checks.workspace.wording import some_of
+from heartbeat.core.deadline import Deadline
+from heartbeat.core.files import MOST_BYTES, Workspace, too_long_to_edit
+from heartbeat.core.items import Item
+from heartbeat.core.ports import Context, Finding, Question
+from heartbeat.core.redact import redact
+from heartbeat.core.text import count, digest
+from heartbeat.core.times import DAY
+
+MEMORY_FILE = "MEMORY.md"
+DAYS_CAUGHT_UP = 7
+NOTES_LIMIT = 16_000
+MEMORY_LIMIT = 12_000
+MOST_NOTES = 30
+
+
+class Agenda(BaseModel):
+    through: date | None = None  # The last day that has been put on it.
+    owed: dict[date, int] = {}  # With the number of failed tries.
+
+    def advance(self, today: date) -> None:
+        week = [today - back * DAY for back in range(DAYS_CAUGHT_UP, 0, -1)]
+        yesterday = week[-1]
+        through = self.through if self.through and self.through <= today else yesterday - DAY
+        self.owed = {d: self.owed.get(d, 0) for d in week if d > through or d in self.owed}
+        self.through = max(through, yesterday)
+
+    def next_day(self) -> date:
+        """The oldest, except that a day which the model keeps refusing lets the others pass."""
+        return min(self.owed, key=lambda day: (self.owed[day], day))
+
+
+def job(day: date, paths: Sequence[str]) -> Item:
+    return Item(
+        id=digest("review", str(day)),
+        kind="memory",
+        title=f"Review the notes of {day}",
+        at=str(day),
+        detail=some_of(paths),
+        action=f"Read memory/{day}*.md and append the lasting facts that {MEMORY_FILE} lacks, "
+        "under a dated heading. Leave what it already says as it is.",
+    )
+
+
+def review(
+    day: date,
+    paths: Sequence[str],
+    workspace: Workspace,
+    context: Context,
+    judge: Callable[[Question], list[Finding]],
+) -> list[Item]:
+    # Short of the check's deadline, so that the health report outlives a hung workspace.
+    deadline = context.deadline.at_most(context.deadline.remaining * 0.9)
+    file = workspace.read(MEMORY_FILE, deadline)
+    if file and file.size > MOST_BYTES:
+        raise too_long_to_edit(MEMORY_FILE)
+    known = file.data if file else b""
+    # The heading is the record that outlives a crash: a second answer would have other words.
+    if facts.has_section(known, day) or not (notes := _read(paths, workspace, deadline)):
+        return []
+    documents = {
+        MEMORY_FILE: _shortened(_for_prompt(known), MEMORY_LIMIT),
+        "day of the notes": str(day),
+        "notes": _shortened(notes, NOTES_LIMIT),
+    }
+    question = Question("memory", context.now.astimezone(context.zone), documents=documents)
+    proposed = [finding.summary for finding in judge(question)]
+    added: list[str] = []
+
+    def append(content: bytes | None) -> bytes | None:
+        content = content or b""
+        added[:] = [] if facts.has_section(content, day) else facts.new_facts(content, proposed)
+        return facts.with_section(content, day, added) if added else None
+
+    if context.dry_run:
+        append(known)
+    elif proposed:
+        workspace.edit(MEMORY_FILE, append, deadline)
+
+    items = []
+    if added:
+        title = f"Added {count(len(added), 'fact')} from the notes of {day} to {MEMORY_FILE}"
+        items.append(_item("added", day, title, "; ".join(fact.rstrip(".") for fact in added)))
+    if len(notes) > NOTES_LIMIT or len(paths) > MOST_NOTES:
+        limits = f"the limits are {NOTES_LIMIT:,} characters and {MOST_NOTES} files"
+        items.append(_item("cut", day, f"The notes of {day} were reviewed only in part", limits))
+    return items
+
+
+def _item(key: str, day: date, title: str, detail: str) -> Item:
+    return Item(id=digest(key, str(day)), kind="memory", title=title, at=str(day), detail=detail)
+
+
+def _read(paths: Sequence[str], workspace: Workspace, deadline: Deadline) -> str:
+    files = (workspace.read(path, deadline) for path in paths[:MOST_NOTES])
+    return "\n\n".join(_for_prompt(file.data) for file in files if file).strip()
+
+
+def _for_prompt(data: bytes) -> str:
+    return redact("\n".join(decode(data).splitlines()))
+
+
+def _shortened(text: str, limit: int) -> str:
+    if len(text) <= limit:
+        return text
+    return f"{text[: limit // 2]}\n[the middle is left out]\n{text[-limit // 2 :]}"
