@@ -2,8 +2,11 @@
 name, so it follows a rotation and is void after a truncation.
 """
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+import re
+import zlib
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from dataclasses import dataclass, replace
 
 from pydantic import BaseModel
 
@@ -14,7 +17,10 @@ from heartbeat.core.files import Entry, Workspace
 from heartbeat.core.text import decode_file, digest
 
 MOST_UNREAD = 4_000_000
+_MOST_UNPACKED = 20_000_000
+_GZIP = 16 + zlib.MAX_WBITS
 _MARK_BYTES = 256
+_BINARY = re.compile(b"[\x01-\x06]")  # Not zeros: a crash or a truncation leaves those in text.
 
 
 class Cursor(BaseModel):
@@ -29,7 +35,7 @@ class Reading:
     cursor: Cursor
     errors: list[str]
     read_bytes: int
-    skipped_bytes: int
+    whole: bool  # False if a part of what is new was left out.
 
 
 def read_on(
@@ -39,19 +45,31 @@ def read_on(
         file = workspace.read(log.path, deadline, offset=start, limit=end - start)
         return file.data if file else b""
 
+    if not log.name.lower().endswith(".gz"):
+        return _read_on(read, log.size, cursors)
+    # A log that is packed as it is rotated takes its last, unread hours with it.
+    unpacker, data = zlib.decompressobj(_GZIP), b""
+    with suppress(zlib.error):
+        data = unpacker.decompress(read(0, MOST_UNREAD), _MOST_UNPACKED)
+    reading = _read_on(lambda start, end: data[start:end], len(data), cursors)
+    return replace(reading, whole=reading.whole and unpacker.eof)
+
+
+def _read_on(read: Callable[[int, int], bytes], size: int, cursors: Iterable[Cursor]) -> Reading:
+    head = read(0, _MARK_BYTES)
+
     def cursor_at(offset: int) -> Cursor:
         behind = read(max(0, offset - _MARK_BYTES), offset)
         return Cursor(offset=offset, head=_mark(head[:offset]), behind=_mark(behind))
 
-    head = read(0, _MARK_BYTES)
-    alike = (c for c in cursors if c.offset <= log.size and c.head == _mark(head[: c.offset]))
+    alike = (c for c in cursors if c.offset <= size and c.head == _mark(head[: c.offset]))
     furthest_first = sorted(alike, key=lambda cursor: -cursor.offset)
     known = next((c for c in furthest_first if c.behind == cursor_at(c.offset).behind), None)
     resume = known.offset if known else 0
 
     wide = wide_encoding(head)
-    start = max(resume, (log.size - MOST_UNREAD) // 4 * 4)  # Whole characters of any width.
-    data = read(start, log.size)
+    start = max(resume, (size - MOST_UNREAD) // 4 * 4)  # Whole characters of any width.
+    data = read(start, size)
     ended = _length_of_whole_lines(data, wide)
     cursor, lines = cursor_at(start + ended), _lines(data, wide)
     if any(map(as_error, _lines(data[ended:], wide))):
@@ -59,8 +77,9 @@ def read_on(
     told = known and known.open_line and _mark(data[: known.open_line[0]]) == known.open_line[1]
     if told or start > resume:  # A line's second half could hold a secret without its label.
         lines = lines[1:]
-    errors = [] if not wide and b"\0" in head.lstrip(b"\0") else filter(None, map(as_error, lines))
-    return Reading(cursor, list(errors), len(data), start - resume)
+    binary = not wide and _BINARY.search(head)
+    errors = [] if binary else list(filter(None, map(as_error, lines)))
+    return Reading(cursor, errors, len(data), whole=start == resume)
 
 
 def _mark(data: bytes) -> str:

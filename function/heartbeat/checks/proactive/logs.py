@@ -22,7 +22,7 @@ MOST_REMEMBERED = 2000
 LINE_LIMIT = 300
 READING_SECONDS = 3
 
-_COMPRESSED = (".gz", ".bz2", ".xz", ".zst", ".zip")
+_COMPRESSED = (".bz2", ".xz", ".zst", ".zip")
 
 
 class LogMemory(BaseModel):
@@ -47,7 +47,7 @@ class LogSearch:
         items = self._error_items()
         if self._skipped and self.memory.begun:  # What came before Heartbeat is not news.
             paths = [log.path for log in self._skipped]
-            title = f"Only the last {MOST_UNREAD / 1e6:g} MB were searched for errors"
+            title = f"{count(len(paths), 'log')} grew too much to be searched whole"
             key = digest("skipped", *map(_stamp, self._skipped))
             items.append(Item(id=key, kind="log", title=title, detail=some_of(paths)))
         self.memory.begun = self.memory.begun or not self.unfinished
@@ -69,7 +69,7 @@ class LogSearch:
                 continue
             after[_stamp(log)] = reading.cursor
             read_bytes += reading.read_bytes
-            self._skipped += [log] if reading.skipped_bytes else []
+            self._skipped += [] if reading.whole else [log]
             for line in reading.errors:
                 if (key := digest("log", line)) not in told:
                     self._errors.setdefault(key, (log.path, line))
