@@ -1,8 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 LOCK := function/requirements.txt
+HAS_CONFIG := [ -f heartbeat.toml ] || [ -n "$$HEARTBEAT_CONFIG" ]
 
-.PHONY: install run test lint lock
+.PHONY: install run serve emulate test lint bench lock
 
 install: .venv/installed
 
@@ -19,8 +20,13 @@ $(BIN)/python:
 	@touch $@
 
 run: install
-	@if [ -f heartbeat.toml ] || [ -n "$$HEARTBEAT_CONFIG" ]; \
-		then $(BIN)/heartbeat tick; else $(BIN)/heartbeat demo; fi
+	@if $(HAS_CONFIG); then $(BIN)/heartbeat tick; else $(BIN)/heartbeat demo; fi
+
+serve: install
+	@if $(HAS_CONFIG); then exec $(BIN)/heartbeat serve; else exec $(BIN)/heartbeat serve --sample; fi
+
+emulate: install
+	@$(BIN)/python scripts/emulate.py $(ARGS)
 
 test: .venv/installed-dev
 	$(BIN)/pytest $(ARGS)
@@ -29,7 +35,11 @@ lint: .venv/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/mypy scripts
 	$(BIN)/lint-imports
+
+bench: .venv/installed-dev
+	$(BIN)/python -m bench $(ARGS)
 
 lock:
 	$(BIN)/uv pip compile pyproject.toml --quiet --universal --python-version 3.11 \

@@ -1,0 +1,115 @@
+"""The very archive that Terraform uploads, built and started as Cloud Run would."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import zipfile
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+import httpx
+import pytest
+from standardwebhooks import Webhook
+
+from rig.home import ROOT, SECRET, calendar, event
+from rig.http import Answer, Server
+from rig.programs import free_port, missing, serving
+from rig.terraform import apply, checkout
+
+CONFIG = """\
+[heartbeat]
+name = "Ann Lee"
+store = "sqlite:on-the-laptop.db"
+
+[checks.calendar]
+source = "${CALENDAR_URL}"
+
+[notify.hook]
+url = "${WEBHOOK_URL}"
+secret = "${WEBHOOK_SECRET}"
+"""
+DOTENV = "CALENDAR_URL=https://a.example\nWEBHOOK_URL=https://b.example\nWEBHOOK_SECRET=c\n"
+LITTER = (
+    ".env",
+    ".venv/lib/site.py",
+    ".heartbeat/state.db",
+    "terraform.tfstate",
+    "heartbeat/.env",
+    "heartbeat/heartbeat.toml",
+    "heartbeat/state.db",
+    "heartbeat/.mypy_cache/3.11/meta.json",
+    "heartbeat/core/__pycache__/state.cpython-311.pyc",
+)
+
+
+@pytest.fixture(scope="module")
+def deployment(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("checkout")
+    infra = checkout(folder)
+    for name in LITTER:
+        (folder / "function" / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / "function" / name).write_text("private")
+    (folder / "heartbeat.toml").write_text(CONFIG)
+    (folder / ".env").write_text(DOTENV)
+    return apply(infra, folder / "heartbeat.toml")
+
+
+def interpreter(runtime):
+    name = f"python3.{runtime.removeprefix('python3')}"
+    places = [ROOT / ".tools/bin", *Path.home().glob(".pyenv/versions/*/bin")]
+    path = os.pathsep.join([*map(str, places), os.environ["PATH"]])
+    return shutil.which(name, path=path) or missing(name, "it is the function's runtime")
+
+
+def test_it_holds_the_whole_function_and_the_config_and_nothing_else(deployment):
+    listing = ["git", "ls-files", "--cached", "--others", "--exclude-standard"]
+    names = subprocess.check_output(listing, cwd=ROOT / "function", text=True).splitlines()
+    code = deployment.infra.parent / "function"
+    expected = {name: (code / name).read_bytes() for name in names if (code / name).exists()}
+    del expected["heartbeat/py.typed"]
+    with zipfile.ZipFile(deployment.archive) as archive:
+        uploaded = {name: archive.read(name) for name in archive.namelist()}
+    assert uploaded.pop("heartbeat.toml").decode() == CONFIG
+    assert uploaded.keys() == expected.keys()
+    assert [name for name in expected if uploaded[name] != expected[name]] == []
+
+
+def test_it_reports_from_a_clean_environment(deployment, firestore_port, hook, tmp_path):
+    (build,) = deployment.function["build_config"]
+    (service,) = deployment.function["service_config"]
+    app, python = tmp_path / "app", tmp_path / "venv/bin/python"
+    shutil.unpack_archive(deployment.archive, app)
+    uv = [sys.executable, "-m", "uv", "--quiet"]
+    base = interpreter(build["runtime"])
+    subprocess.run([*uv, "venv", "--python", base, tmp_path / "venv"], check=True)
+    # Without dependencies, so that a package which the lock forgot is missed.
+    install = [*uv, "pip", "install", "--no-deps", "--python", python, "-r", "requirements.txt"]
+    subprocess.run(install, cwd=app, check=True)
+    subprocess.run([*uv, "pip", "check", "--python", python], check=True)
+
+    feed = calendar(event("Team sync", datetime.now(UTC) + timedelta(hours=3)))
+    with Server(Answer(body=feed)) as calendars:
+        values = {"CALENDAR_URL": calendars.url, "WEBHOOK_URL": hook.url, "WEBHOOK_SECRET": SECRET}
+        secrets = {v["key"]: values[v["key"]] for v in service["secret_environment_variables"]}
+        platform = {"FUNCTION_TARGET": build["entry_point"], "LOG_EXECUTION_ID": "true"}
+        local = {
+            "FIRESTORE_EMULATOR_HOST": f"127.0.0.1:{firestore_port}",
+            "STORAGE_EMULATOR_HOST": f"http://127.0.0.1:{free_port()}",
+            "NO_GCE_CHECK": "true",
+        }
+        environment = service["environment_variables"] | secrets | platform | local
+        port, log = free_port(), tmp_path / "log"
+        command = [python, "-m", "functions_framework", "--host=127.0.0.1", f"--port={port}"]
+        with serving(command, port, log, cwd=app, env=environment):
+            replies = [httpx.post(f"http://127.0.0.1:{port}/", timeout=120) for _ in range(2)]
+
+    assert [reply.json()["status"] for reply in replies] == ["report", "idle"]
+    (request,) = hook.requests
+    report = Webhook(SECRET).verify(request.body, dict(request.headers))
+    assert (report["heartbeat"], report["items"][0]["title"]) == ("Ann Lee", "Team sync")
+    assert not (app / "on-the-laptop.db").exists()
+    # The module's logs_command and alerts rely on these fields.
+    lines = [json.loads(line) for line in log.read_text().splitlines() if line.startswith("{")]
+    assert [(line["severity"], line["event"]) for line in lines] == [("INFO", "tick")] * 2
