@@ -1,11 +1,11 @@
-"""The entry point that Cloud Run functions and functions-framework load."""
+"""The entry points that Cloud Run functions and functions-framework load."""
 
 import logging
 import sys
 from functools import cache
 
 import functions_framework
-from flask import Request, Response
+from flask import Flask, Request, Response
 
 from heartbeat import ConfigError, Heartbeat, StoreError, TickResult, log
 from heartbeat.app import store_failure
@@ -17,6 +17,13 @@ log.send_to(sys.stdout)
 def _heartbeat() -> Heartbeat:
     # Not at import: the server forks after loading this file.
     return Heartbeat.from_file()
+
+
+@cache
+def _api() -> Flask:
+    from heartbeat.web import create_app
+
+    return create_app(_heartbeat())
 
 
 def _answer(result: TickResult, status: int) -> Response:
@@ -36,3 +43,17 @@ def tick(request: Request) -> Response:
     except ConfigError as error:
         log.write(logging.ERROR, str(error), event="tick", status="failed")
         return _answer(TickResult(status="failed", text=str(error), reason="wrong config"), 500)
+
+
+@functions_framework.http
+def api(request: Request) -> Response:
+    """The API and the dashboard."""
+    try:
+        app = _api()
+    except ConfigError as error:
+        log.write(logging.ERROR, str(error), event="api")
+        return Response(
+            '{"error": "The config is wrong. See the log."}', 500, mimetype="application/json"
+        )
+    with app.request_context(request.environ):
+        return app.full_dispatch_request()

@@ -1,134 +1,26 @@
-"""Turns a config into a wired Heartbeat. This is the only file that picks adapters."""
+"""A configured heartbeat: the library's entry point."""
 
 import logging
 import time
 import uuid
-from collections.abc import Callable
-from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 from heartbeat import config as configs
-from heartbeat import log
-from heartbeat.checks.calendar import CalendarCheck
-from heartbeat.checks.calendar.settings import CalendarSettings
-from heartbeat.checks.email import EmailCheck
-from heartbeat.checks.email.rules import EmailSettings
-from heartbeat.checks.proactive import ProactiveCheck
-from heartbeat.checks.proactive.settings import ProactiveSettings
-from heartbeat.checks.workspace import WorkspaceCheck, WorkspaceSettings
+from heartbeat import log, wiring
 from heartbeat.config import Config
 from heartbeat.config.problems import suggest
 from heartbeat.core.deadline import Deadline
 from heartbeat.core.errors import ConfigError, DeliveryError, StoreError
 from heartbeat.core.items import TickResult
-from heartbeat.core.ports import Check, Model, Store
-from heartbeat.core.records import Records
-from heartbeat.core.schedule import CheckSettings, Schedule
+from heartbeat.core.terms import Call
 from heartbeat.core.times import in_utc
-from heartbeat.core.transitions import Call, Rules
-from heartbeat.delivery import open_destination
 from heartbeat.delivery.ping import ping
-from heartbeat.models.prompted import PromptedModel
-from heartbeat.models.provider import Complete
-from heartbeat.models.settings import ModelSettings
-from heartbeat.sources.calendar import open_calendars
-from heartbeat.sources.calendar.settings import CalendarSourceSettings
-from heartbeat.sources.mail import open_mailbox
-from heartbeat.sources.mail.settings import MailboxSettings
-from heartbeat.sources.workspace import open_workspace
-from heartbeat.sources.workspace.git import unsaved_work
-from heartbeat.tick import Parts, Tick
+from heartbeat.tick import Tick
 
 PING_SECONDS = 2
-
-
-class _EmailTable(EmailSettings, MailboxSettings):
-    pass
-
-
-class _CalendarTable(CalendarSettings, CalendarSourceSettings):
-    pass
-
-
-def _email(table: _EmailTable, config: Config) -> Check:
-    return EmailCheck(table, partial(open_mailbox, table))
-
-
-def _calendar(table: _CalendarTable, config: Config) -> Check:
-    mailboxes = (each for each in config.checks.values() if isinstance(each, _EmailTable))
-    addresses = [mailbox.own_address for mailbox in mailboxes if mailbox.own_address]
-    return CalendarCheck(table, open_calendars(table, config.heartbeat.timezone, addresses))
-
-
-def _workspace(table: WorkspaceSettings, config: Config) -> Check:
-    return WorkspaceCheck(table, open_workspace(config.heartbeat.workspace), unsaved_work)
-
-
-def _proactive(table: ProactiveSettings, config: Config) -> Check:
-    return ProactiveCheck(table, open_workspace(config.heartbeat.workspace))
-
-
-@dataclass(frozen=True)
-class _Kind:
-    table: type[CheckSettings]
-    build: Callable[[Any, Config], Check]
-
-
-_KINDS = {
-    "email": _Kind(_EmailTable, _email),
-    "calendar": _Kind(_CalendarTable, _calendar),
-    "workspace": _Kind(WorkspaceSettings, _workspace),
-    "proactive": _Kind(ProactiveSettings, _proactive),
-}
-
-
-def _store(config: Config) -> Store:
-    address, name = config.heartbeat.store, config.heartbeat.name
-    if isinstance(address, Path):
-        from heartbeat.stores.sqlite import SqliteStore
-
-        return SqliteStore(address, name)
-    from heartbeat.stores.firestore import FirestoreStore
-
-    return FirestoreStore(address, name)
-
-
-def _model(settings: ModelSettings) -> Model:
-    def provider() -> Complete:
-        if settings.provider == "openai":
-            from heartbeat.models import openai
-
-            return openai.complete
-        from heartbeat.models import gemini
-
-        return gemini.complete
-
-    return PromptedModel(settings, provider)
-
-
-def _wire(config: Config) -> Parts:
-    own = config.heartbeat
-    rules = Rules(
-        name=own.name,
-        zone=own.timezone,
-        tick=own.tick,
-        timeout=own.timeout,
-        budget_usd=own.monthly_budget_usd,
-        schedules={
-            n: Schedule(table, own.timezone, own.tick) for n, table in config.checks.items()
-        },
-        destinations=list(config.notify),
-    )
-    return Parts(
-        rules=rules,
-        records=Records(_store(config)),
-        checks={n: _KINDS[table.kind].build(table, config) for n, table in config.checks.items()},
-        model=_model(config.model) if config.model else None,
-        destinations={name: open_destination(table) for name, table in config.notify.items()},
-    )
 
 
 class Heartbeat:
@@ -136,13 +28,12 @@ class Heartbeat:
 
     def __init__(self, config: Config) -> None:
         self.config = config
-        self.workspace = open_workspace(config.heartbeat.workspace)
-        self.parts = _wire(config)
+        self.parts = wiring.wire(config)
 
     @classmethod
     def from_file(cls, path: str | Path | None = None) -> Self:
         """Without `path`: HEARTBEAT_CONFIG, else ./heartbeat.toml. Raises ConfigError."""
-        return cls(configs.load(configs.find(path), {n: kind.table for n, kind in _KINDS.items()}))
+        return cls(configs.load(configs.find(path), wiring.TABLES))
 
     def tick(
         self,
@@ -204,8 +95,8 @@ class Heartbeat:
             heartbeat=self.config.heartbeat.name,
             **result.model_dump(exclude={"text", "items"}),
             items=len(result.items),
-            error=tick.failure.reason if tick.failure else None,
-            delivered=len(tick.attempts) - len(undelivered),
+            error=tick.outcome.failure.reason if tick.outcome.failure else None,
+            delivered=sum(attempt.arrived for attempt in tick.attempts),
             undelivered=list(dict.fromkeys(undelivered)),
             ping_error=ping_error,
             dry_run=tick.dry_run or None,

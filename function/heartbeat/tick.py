@@ -10,6 +10,7 @@ from heartbeat.core import budget, courier, outbox, transitions
 from heartbeat.core.deadline import Deadline
 from heartbeat.core.errors import CheckError, StoreBusyError, StoreError
 from heartbeat.core.failures import explain
+from heartbeat.core.files import Workspace
 from heartbeat.core.items import SILENCE, TickResult
 from heartbeat.core.metering import Meter, ModelUse
 from heartbeat.core.ports import Check, Context, Destination, Model, Outcome
@@ -29,6 +30,7 @@ class Parts:
     checks: Mapping[str, Check]
     model: Model | None
     destinations: Mapping[str, Destination]
+    workspace: Workspace
 
 
 class Tick:
@@ -99,7 +101,7 @@ class Tick:
 
     def _commit(self, name: str, plan: Plan, draft: Draft) -> tuple[TickResult, State]:
         transitions.held(draft.state, self.call)
-        self.use.settle(draft.state, self.month, name)
+        self.use.settle(draft.state, self.month, self._account(name))
         result = self._record(name, plan, draft)
         draft.told = self.told.with_reported(self.outcome.items, self._kind(name))
         transitions.begin_delivery(draft.state, self.rules, self.call)
@@ -118,7 +120,7 @@ class Tick:
             return plan.result
         self.outcome = self._gather_and_judge(name, plan, draft.state)
         if self.use.spend.calls:
-            self._write(lambda real: self.use.settle(real.state, self.month, name))
+            self._write(lambda real: self.use.settle(real.state, self.month, self._account(name)))
         return self._record(name, plan, draft)
 
     def _record(self, name: str, plan: Plan, draft: Draft) -> TickResult:
@@ -132,7 +134,9 @@ class Tick:
         def reserve(draft: Draft) -> bool:
             if not self.dry_run:
                 self._still_checking(draft.state)
-            return budget.reserve(draft.state, self.month, name, usd, self.rules.budget_usd)
+            return budget.reserve(
+                draft.state, self.month, self._account(name), usd, self.rules.budget_usd
+            )
 
         return self.records.change(reserve, self.check_deadline)
 
@@ -155,9 +159,8 @@ class Tick:
     def _kind(self, name: str) -> str:
         return self.rules.schedules[name].settings.kind
 
-    @property
-    def failure(self) -> CheckError | None:
-        return self.outcome.failure
+    def _account(self, name: str) -> str:
+        return budget.account(self._kind(name), name)
 
 
 def _joined(*texts: str) -> str:

@@ -32,7 +32,7 @@ def soon():
 
 def opened(home, address):
     home.configure(heartbeat={"workspace": address})
-    return Heartbeat.from_file(home.config).workspace
+    return Heartbeat.from_file(home.config).parts.workspace
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ import sys
 
 import click
 
-from heartbeat.cli import controls, options, reports, running
+from heartbeat.cli import controls, diagnosis, notes, options, reports, running
 from heartbeat.core.errors import ConfigError, HeartbeatError
 
 
@@ -16,8 +16,9 @@ def commands() -> None:
     """Watches your mail and calendar, and speaks only when something needs you."""
 
 
-for _command in (*running.COMMANDS, *reports.COMMANDS, *controls.COMMANDS):
-    commands.add_command(options.config(_command))
+for _group in (running, reports, diagnosis, notes, controls):
+    for _command in _group.COMMANDS:
+        commands.add_command(options.config(_command))
 
 
 def main(arguments: list[str] | None = None) -> None:

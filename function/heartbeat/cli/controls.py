@@ -6,10 +6,9 @@ from pathlib import Path
 import click
 
 from heartbeat import config
-from heartbeat.app import Heartbeat
 from heartbeat.cli import options
 from heartbeat.core.text import count
-from heartbeat.core.times import clock, parse_duration
+from heartbeat.core.times import clock
 from heartbeat.manage import controls, last_checks, starter
 
 
@@ -28,22 +27,13 @@ def init() -> None:
 def pause(check: str | None, until: str | None, now: datetime | None) -> None:
     """Stop checking and sending. What arrives meanwhile is reported afterwards."""
     heartbeat = options.load()
-    end = None if until is None else _end(until, heartbeat, heartbeat.moment(now))
+    try:
+        end = controls.end_of_pause(heartbeat, until, heartbeat.moment(now))
+    except ValueError as error:
+        raise click.BadParameter(str(error), param_hint="--until") from None
     controls.pause(heartbeat, check, end)
     shown = clock(end, heartbeat.config.heartbeat.timezone) if end else "`heartbeat resume`"
     click.echo(f"Paused {check or 'everything'} until {shown}.")
-
-
-def _end(until: str, heartbeat: Heartbeat, now: datetime) -> datetime:
-    try:
-        moment = options.parse_moment(until)
-        end = heartbeat.moment(moment) if moment else now + parse_duration(until)
-    except ValueError:
-        problem = f"{until!r} is not a time. Write it like 2027-01-08T09:00, or like 2h."
-        raise click.BadParameter(problem, param_hint="--until") from None
-    if end <= now:
-        raise click.BadParameter(f"{until!r} has already passed.", param_hint="--until")
-    return end
 
 
 @click.command()

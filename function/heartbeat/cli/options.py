@@ -7,14 +7,7 @@ from pathlib import Path
 import click
 
 from heartbeat.app import Heartbeat
-
-
-def parse_moment(text: str) -> datetime | None:
-    try:
-        moment = datetime.fromisoformat(text.strip().upper())
-    except ValueError:
-        return None
-    return moment if 1970 < moment.year < 9000 else None
+from heartbeat.core.times import parse_moment
 
 
 def _now(context: click.Context, option: click.Parameter, text: str | None) -> datetime | None:

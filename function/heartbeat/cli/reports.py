@@ -1,4 +1,4 @@
-"""Commands that show what happened: status and history."""
+"""Commands that show what happened: status, history and costs."""
 
 from datetime import datetime
 
@@ -8,6 +8,7 @@ from heartbeat.cli import options
 from heartbeat.cli.tables import print_table, short
 from heartbeat.core.text import count, one_line
 from heartbeat.manage import views
+from heartbeat.manage.costs import costs
 
 _HEALTH = {
     "new": "no check has run yet",
@@ -82,4 +83,26 @@ def history(check: str | None, limit: int, as_json: bool) -> None:
         print_table(("Time", "Check", "Result", "Cost", "Text"), rows)
 
 
-COMMANDS = (status, history)
+@click.command("costs")
+@options.now
+@options.as_json
+def show_costs(now: datetime | None, as_json: bool) -> None:
+    """Show what the model has cost, by month, feature and check."""
+    heartbeat = options.load()
+    data = costs(heartbeat, heartbeat.moment(now))
+    if as_json:
+        options.print_json(data)
+        return
+    rows = []
+    for month in data["months"]:
+        rows.append((month["month"], *_spend(month), f"of ${data['budget_usd']:g}"))
+        for group in ("feature", "check"):
+            rows += [(f"  {group} {n}", *_spend(s), "") for n, s in month[f"{group}s"].items()]
+    print_table(("", "Calls", "Tokens in", "Tokens out", "Cost", "Cap"), rows)
+
+
+def _spend(spend: views.Json) -> tuple[object, ...]:
+    return spend["calls"], spend["input_tokens"], spend["output_tokens"], f"${spend['usd']:.4f}"
+
+
+COMMANDS = (status, history, show_costs)

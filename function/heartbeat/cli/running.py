@@ -1,8 +1,10 @@
-"""Commands that read sources: tick, peek and demo."""
+"""Commands that read sources: tick, peek, serve and demo."""
 
 import os
 import sys
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -48,22 +50,44 @@ def tick(check: str | None, dry_run: bool, now: datetime | None, as_json: bool) 
 def peek(check: str, now: datetime | None) -> None:
     """Print what a check's source holds now. No model, no state."""
     heartbeat = options.load()
-    outcome = views.peek(heartbeat, check, heartbeat.moment(now))
+    heartbeat.known(check)
+    outcome = views.peek_at(heartbeat, heartbeat.parts.checks[check], heartbeat.moment(now))
     options.print_json({"items": [item.model_dump() for item in outcome.items]})
     if outcome.failure:
         click.echo(failure_text(check, outcome.failure), err=True)
         sys.exit(1)
 
 
-@click.command()
-def demo() -> None:
-    """Run three ticks on made-up mail and events. Needs no config, key or account."""
-    now = datetime.now(UTC)
+@contextmanager
+def _sample_heartbeat(now: datetime) -> Iterator[Heartbeat]:
     for override in config.OVERRIDES.values():
         os.environ.pop(override, None)  # Samples must never reach a real store.
     click.secho("Sample mail and events, rules only. Nothing is sent or kept.", bold=True)
     with tempfile.TemporaryDirectory(prefix="heartbeat-") as folder:
-        heartbeat = Heartbeat.from_file(samples.write_samples(Path(folder), now))
+        yield Heartbeat.from_file(samples.write_samples(Path(folder), now))
+
+
+@click.command()
+@click.option("--port", default=8080, type=click.IntRange(0, 65535), show_default=True)
+@click.option("--host", default="127.0.0.1", show_default=True, help="Others need api_token.")
+@click.option("--sample", is_flag=True, help="Use made-up data, and no config.")
+def serve(port: int, host: str, sample: bool) -> None:
+    """Tick on a timer, and serve the API and the dashboard."""
+    from heartbeat.web import server
+
+    now = datetime.now(UTC)
+    with _sample_heartbeat(now) if sample else nullcontext(options.load()) as heartbeat:
+        if sample:
+            samples.play_the_last_day(heartbeat, now)
+        log.send_to(sys.stderr)
+        server.serve(heartbeat, host, port, click.echo)
+
+
+@click.command()
+def demo() -> None:
+    """Run three ticks on made-up mail and events. Needs no config, key or account."""
+    now = datetime.now(UTC)
+    with _sample_heartbeat(now) as heartbeat:
         for minutes in (0, 5, 30):
             result = heartbeat.tick(now + minutes * MINUTE)
             local = (now + minutes * MINUTE).astimezone(heartbeat.config.heartbeat.timezone)
@@ -74,4 +98,4 @@ def demo() -> None:
     click.secho("\nTo watch your own, run `heartbeat init` and edit heartbeat.toml.", bold=True)
 
 
-COMMANDS = (tick, peek, demo)
+COMMANDS = (tick, peek, serve, demo)

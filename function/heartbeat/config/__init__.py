@@ -3,22 +3,25 @@
 import os
 import re
 import tomllib
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
 from heartbeat.config import problems
+from heartbeat.config.secrets import secrets_in
 from heartbeat.config.settings import HeartbeatSettings, Tables
 from heartbeat.config.variables import Variables
 from heartbeat.core.errors import ConfigError
 from heartbeat.core.schedule import CheckSettings
 from heartbeat.core.settings import Settings
 from heartbeat.core.text import decode_file
+from heartbeat.delivery.agents import AgentSettings
 from heartbeat.delivery.settings import NotifySettings
 from heartbeat.models.settings import ModelSettings
+from heartbeat.tools.http import ToolSettings
 
 S = TypeVar("S", bound=Settings)
 
@@ -35,6 +38,9 @@ class Config:
     model: ModelSettings | None
     checks: Mapping[str, CheckSettings]
     notify: Mapping[str, NotifySettings]
+    agents: Mapping[str, AgentSettings]
+    tools: Mapping[str, ToolSettings]
+    secrets: frozenset[str] = field(repr=False)
 
 
 def find(given: str | Path | None) -> Path:
@@ -76,18 +82,34 @@ def load(path: Path, kinds: Mapping[str, type[CheckSettings]]) -> Config:
     model = None
     if tables.model is not None:
         model = loader.table(ModelSettings, _keyless_through_vertex(tables.model), "model")
-    checks = {name: loader.check(name, table, kinds) for name, table in tables.checks.items()}
-    notify = {
-        name: loader.table(NotifySettings, table, "notify", name)
-        for name, table in tables.notify.items()
-    }
+    found = {name: loader.check(name, table, kinds) for name, table in tables.checks.items()}
+    checks = {name: table for name, table in found.items() if table}
+    notify = loader.tables(NotifySettings, tables.notify, "notify")
+    agents = loader.tables(AgentSettings, tables.agents, "agents")
+    tools = loader.tables(ToolSettings, tables.tools, "tools")
+    loader.found += _loose_ends(tables, checks, notify)
     loader.stop_on_problems()
     assert heartbeat
-    return Config(path, heartbeat, model, _present(checks), _present(notify))
+    secrets = secrets_in([heartbeat, model, checks, notify, agents, tools], variables.used)
+    return Config(path, heartbeat, model, checks, notify, agents, tools, secrets)
 
 
-def _present(tables: Mapping[str, S | None]) -> dict[str, S]:
-    return {name: table for name, table in tables.items() if table}
+def _loose_ends(
+    tables: Tables, checks: Mapping[str, CheckSettings], notify: Mapping[str, NotifySettings]
+) -> Iterator[str]:
+    """What is wrong between tables, and not in any one."""
+    for name, check in checks.items():
+        if check.agent is not None and check.agent not in tables.agents:
+            yield f'checks.{name}.agent is "{check.agent}". Add a table [agents.{check.agent}].'
+    for name, destination in notify.items():
+        for wanted in set(destination.checks or ()) - tables.checks.keys():
+            fix = problems.suggest(wanted, tables.checks, "The checks are")
+            yield f'notify.{name}.checks has "{wanted}", which is not a check. {fix}'
+    readers = [
+        n for n, t in checks.items() if t.kind == "checklist" and "prompt" not in tables.checks[n]
+    ]
+    for name in readers[1:]:
+        yield f"checks.{name}.prompt is missing. Add it: checks.{readers[0]} reads HEARTBEAT.md."
 
 
 def _keyless_through_vertex(model: dict[str, Any]) -> dict[str, Any]:
@@ -110,6 +132,10 @@ class _Loader:
         except ValidationError as error:
             self.found += problems.of_table(error, settings, place)
             return None
+
+    def tables(self, settings: type[S], tables: Mapping[str, object], group: str) -> dict[str, S]:
+        found = {name: self.table(settings, table, group, name) for name, table in tables.items()}
+        return {name: table for name, table in found.items() if table}
 
     def check(
         self, name: str, table: dict[str, Any], kinds: Mapping[str, type[CheckSettings]]

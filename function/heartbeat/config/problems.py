@@ -69,7 +69,9 @@ def _sentence(error: ErrorDetails, settings: type[Settings], place: Sequence[str
         return f"{key} is not a known key. {suggest(inside[-1], known, 'The keys here are')}"
     if kind in ("dict_type", "model_type"):
         named = len(inside) == 2 and settings is Tables
-        header = f"{inside[0]}.NAME" if named or inside in (["checks"], ["notify"]) else key
+        header = (
+            f"{inside[0]}.NAME" if named or key in ("checks", "notify", "agents", "tools") else key
+        )
         return f"{key} must be a table. Put its keys below a line [{header}]."
     fix = _BY_TYPE.get(kind.partition("_")[0])
     if fix and kind.endswith(("_type", "_parsing", "missing")):
@@ -79,7 +81,7 @@ def _sentence(error: ErrorDetails, settings: type[Settings], place: Sequence[str
 
 def _table_at(settings: type[Settings], keys: Sequence[str]) -> type[Settings]:
     for key in keys:
-        annotation = settings.model_fields[key].annotation
-        options = (annotation, *get_args(annotation))
-        settings = next(t for t in options if isinstance(t, type) and issubclass(t, Settings))
+        if field := settings.model_fields.get(key):  # Else it is a name that the user chose.
+            options = (field.annotation, *get_args(field.annotation))
+            settings = next(t for t in options if isinstance(t, type) and issubclass(t, Settings))
     return settings

@@ -8,10 +8,11 @@ from zoneinfo import ZoneInfo, available_timezones
 
 from pydantic import AfterValidator, Field, PlainValidator
 
-from heartbeat.core.settings import AnyCase, SecretUrl, Settings
+from heartbeat.core.settings import AnyCase, SecretUrl, Settings, Token
 from heartbeat.core.times import Duration
 from heartbeat.sources.workspace.settings import WorkspaceAddress
 from heartbeat.stores.settings import StoreAddress
+from heartbeat.tools.http import tool_name
 
 
 def _zone(value: object) -> ZoneInfo:
@@ -28,8 +29,12 @@ def _zone(value: object) -> ZoneInfo:
     raise ValueError(f'is {value!r}, which is not a time zone. Write it like "{example}".')
 
 
+def is_name(name: str) -> bool:
+    return re.fullmatch(r"[^\W_][\w .@+-]{0,62}", name) is not None
+
+
 def _name(name: str) -> str:
-    if not re.fullmatch(r"[^\W_][\w .@+-]{0,62}", name):
+    if not is_name(name):
         raise ValueError(
             "is not a usable name. Begin with a letter or digit, and use at most 63 letters, "
             "digits, spaces and . _ - + @."
@@ -46,6 +51,10 @@ class Tables(Settings):
     model: Table | None = None
     checks: dict[Name, Table] = Field(default_factory=dict, max_length=100)
     notify: dict[Name, Table] = Field(default_factory=dict, max_length=20)
+    agents: dict[Name, Table] = Field(default_factory=dict, max_length=20)
+    tools: dict[Annotated[str, AfterValidator(tool_name)], Table] = Field(
+        default_factory=dict, max_length=20
+    )
 
 
 class HeartbeatSettings(Settings):
@@ -56,6 +65,7 @@ class HeartbeatSettings(Settings):
     timeout: Duration = timedelta(minutes=5)
     store: StoreAddress = Field("sqlite:.heartbeat/state.db", validate_default=True)
     workspace: WorkspaceAddress = Field(".", validate_default=True)
-    delivery: AnyCase[Literal["immediate"]] = "immediate"
+    delivery: AnyCase[Literal["immediate", "on_next_message"]] = "immediate"
     monthly_budget_usd: Annotated[float, Field(ge=0, allow_inf_nan=False)] = 10
     ping_url: SecretUrl | None = None
+    api_token: Token | None = None

@@ -13,7 +13,7 @@ class Variables:
     def __init__(self, dotenv: str) -> None:
         # Without interpolation, or a password with a $ in it would change.
         self._dotenv = dotenv_values(stream=io.StringIO(dotenv), interpolate=False)
-        self._used: dict[str, str] = {}
+        self.used: dict[str, str] = {}
         self.missing: list[str] = []
 
     def fill(self, value: object, key: str = "") -> object:
@@ -28,7 +28,7 @@ class Variables:
 
     def hide(self, message: str) -> str:
         """`message` with each variable's value put back as its name: any may be a secret."""
-        for value, name in sorted(self._used.items(), key=lambda pair: -len(pair[0])):
+        for value, name in sorted(self.used.items(), key=lambda pair: -len(pair[0])):
             for spelling in {value, repr(value)[1:-1]}:
                 whole = rf"(?<![\w{{]){re.escape(spelling)}(?!\w)"
                 message = re.sub(whole, f"${{{name}}}", message, flags=re.IGNORECASE)
@@ -41,7 +41,7 @@ class Variables:
         # A secret that was stored with `echo` ends in a line break.
         value = (os.environ.get(name) or self._dotenv.get(name) or "").rstrip("\r\n")
         if value:
-            self._used[value] = name
+            self.used[value] = name
         else:
             self.missing.append(
                 f"{key} uses ${{{name}}}, which is not set. Set it in the environment, "

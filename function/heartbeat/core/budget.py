@@ -12,6 +12,11 @@ def month_of(now: datetime, zone: ZoneInfo) -> str:
     return f"{now.astimezone(zone):%Y-%m}"
 
 
+def account(feature: str, check: str) -> str:
+    """The ledger's key. The feature is a kind of check, or "reminders", which has no check."""
+    return f"{feature}:{check}"
+
+
 def add(*amounts: Spend) -> Spend:
     return Spend(
         calls=sum(amount.calls for amount in amounts),
@@ -25,18 +30,18 @@ def spent(state: State, month: str) -> Spend:
     return add(*state.spend.get(month, {}).values())
 
 
-def charge(state: State, month: str, check: str, amount: Spend) -> None:
+def charge(state: State, month: str, key: str, amount: Spend) -> None:
     ledger = state.spend.setdefault(month, {})
-    ledger[check] = add(ledger.get(check, Spend()), amount)
+    ledger[key] = add(ledger.get(key, Spend()), amount)
     for old in sorted(state.spend.keys() - {month})[: 1 - MONTHS_KEPT]:
         del state.spend[old]
 
 
-def reserve(state: State, month: str, check: str, worst_usd: float, cap_usd: float) -> bool:
+def reserve(state: State, month: str, key: str, worst_usd: float, cap_usd: float) -> bool:
     """Charge the most that a call can cost, if that fits under the cap."""
     fits = spent(state, month).usd + worst_usd <= cap_usd
     if fits:
-        charge(state, month, check, Spend(calls=1, usd=worst_usd))
+        charge(state, month, key, Spend(calls=1, usd=worst_usd))
     return fits
 
 
@@ -48,6 +53,6 @@ def notice(state: State, month: str, cap_usd: float) -> str | None:
     return (
         f"Heartbeat has reached its model budget for {month}: ${spent(state, month).usd:.4f} is "
         f"spent, and another call could pass the cap of ${cap_usd:g}. Rules go on reporting VIP, "
-        "flagged and urgent mail and the calendar. Other mail waits for next month, or until you "
-        "raise monthly_budget_usd."
+        "flagged and urgent mail, events and due reminders. The rest waits for next month, or "
+        "until you raise monthly_budget_usd."
     )

@@ -44,6 +44,10 @@ class CheckError(HeartbeatError):
         )
 
 
+class NotSentError(CheckError):
+    """The request never reached its server, so making it again repeats nothing."""
+
+
 class ModelError(CheckError):
     """The model gave no verdict."""
 

@@ -1,15 +1,20 @@
 """Writes a run's outcome into a draft: timestamp, memory, failure, messages, tasks and journal."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from typing import TypeVar
 
 from heartbeat.core import budget, failures, outbox, tasks
 from heartbeat.core.items import SILENCE, Item, Message, MessageType, TickResult
+from heartbeat.core.journal import Fate
 from heartbeat.core.metering import ModelUse
 from heartbeat.core.ports import Outcome
 from heartbeat.core.records import Draft, Memory
 from heartbeat.core.terms import Call, Rules
-from heartbeat.core.text import digest
+from heartbeat.core.text import digest, hide
 from heartbeat.core.times import iso
+
+F = TypeVar("F", Item, Fate)
 
 
 class Recorder:
@@ -24,6 +29,7 @@ class Recorder:
     def run(self, check: str, reason: str, outcome: Outcome, use: ModelUse) -> TickResult:
         now, entry = self.call.now, self.state.entry(check)
         self.state.last_finished = now
+        outcome = _without_secrets(outcome, self.rules.secrets)
         if outcome.memory is not None:
             kind = self.rules.schedules[check].settings.kind
             self.draft.memories.append(Memory(check=check, kind=kind, data=dict(outcome.memory)))
@@ -112,3 +118,20 @@ class Recorder:
         if all(envelope.message.id != message.id for envelope in self.state.outbox):
             outbox.post(self.state, message, self.rules.routes)
         return message
+
+
+def _without_secrets(outcome: Outcome, secrets: Collection[str]) -> Outcome:
+    """A mail, a log or an API's reply can quote one of the config's own secrets."""
+
+    def clean(found: F) -> F:
+        words = found.model_dump(include={"title", "detail", "summary", "action", "why"})
+        return found.model_copy(update={k: hide(v, secrets) for k, v in words.items() if v})
+
+    return replace(
+        outcome,
+        text=hide(outcome.text, secrets),
+        items=[clean(item) for item in outcome.items],
+        jobs=[clean(item) for item in outcome.jobs],
+        handed=[(agent, clean(item)) for agent, item in outcome.handed],
+        fates=[clean(fate) for fate in outcome.fates],
+    )

@@ -119,7 +119,7 @@ class State(Document):
     outbox: list[Envelope] = []
     full_told_at: Timestamp = None
     agents: dict[str, AgentDay] = {}
-    spend: dict[str, dict[str, Spend]] = {}  # By local month, then by check.
+    spend: dict[str, dict[str, Spend]] = {}  # By local month, then by account.
     budget_told: str | None = None  # The last month whose cap was announced.
 
     def entry(self, check: str) -> CheckState:

@@ -1,11 +1,11 @@
 """What every change to the state is judged by: the config's rules, and the call at hand."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo
 
-from heartbeat.core.routing import Route, Routes
+from heartbeat.core.routing import Routes
 from heartbeat.core.schedule import Schedule
 
 
@@ -17,11 +17,8 @@ class Rules:
     timeout: timedelta
     budget_usd: float
     schedules: Mapping[str, Schedule]
-    destinations: Collection[str]
-
-    @property
-    def routes(self) -> Routes:
-        return Routes(self.zone, {name: Route() for name in self.destinations})
+    routes: Routes
+    secrets: Collection[str] = field(repr=False)
 
 
 @dataclass(frozen=True)

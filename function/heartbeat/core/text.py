@@ -27,12 +27,15 @@ def one_line(text: str, limit: int) -> str:
     return line if len(line) <= limit else line[: limit - 1].rstrip() + "…"
 
 
-def quote(foreign: object, secrets: Iterable[str | None]) -> str:
-    """A server's or a library's words, short and without the secrets that they may echo."""
-    text = str(foreign)
+def hide(text: str, secrets: Iterable[str | None]) -> str:
     for secret in sorted(filter(None, secrets), key=len, reverse=True):
         text = text.replace(secret, "***")
-    return one_line(text, 200)
+    return text
+
+
+def quote(foreign: object, secrets: Iterable[str | None]) -> str:
+    """A server's or a library's words, short and without the secrets that they may echo."""
+    return one_line(hide(str(foreign), secrets), 200)
 
 
 def digest(*parts: str) -> str:

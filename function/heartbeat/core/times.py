@@ -56,6 +56,14 @@ def spell(length: timedelta) -> str:
     return count(round(length / DAY, 1), "day")
 
 
+def parse_moment(text: str) -> datetime | None:
+    try:
+        moment = datetime.fromisoformat(text.strip().upper())
+    except ValueError:
+        return None
+    return moment if 1970 < moment.year < 9000 else None
+
+
 def in_utc(moment: datetime | None, zone: ZoneInfo) -> datetime:
     """`moment`, or the clock's time. Sums are only right in UTC; no offset means the user's."""
     if moment is None:

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
+from pydantic import SecretStr
+
 from heartbeat.core.deadline import Deadline
 from heartbeat.core.errors import DeliveryError
 from heartbeat.core.items import Message
@@ -18,25 +20,40 @@ class Webhook:
         return [message]
 
     def send(self, message: Message, deadline: Deadline) -> None:
-        import standardwebhooks
-
-        from heartbeat import net
-
         body = message.model_dump_json().encode()
-        # The real time, not the tick's: receivers refuse a signature over five minutes old.
-        signed_at = datetime.now(UTC)
-        headers = {
-            "Content-Type": "application/json",
-            "webhook-id": message.id,
-            "webhook-timestamp": str(int(signed_at.timestamp())),
-        }
-        if secret := self.settings.secret:
-            signer = standardwebhooks.Webhook(secret.get_secret_value())
-            headers["webhook-signature"] = signer.sign(message.id, signed_at, body.decode())
-        url = self.settings.url.get_secret_value()
+        post(self.settings.url, body, signed(message, body, self.settings.secret), deadline)
+
+
+def signed(message: Message, body: bytes, secret: SecretStr | None) -> dict[str, str]:
+    import standardwebhooks
+
+    # The real time, not the tick's: receivers refuse a signature over five minutes old.
+    signed_at = datetime.now(UTC)
+    headers = {"webhook-id": message.id, "webhook-timestamp": str(int(signed_at.timestamp()))}
+    if secret:
+        key = secret.get_secret_value()
         try:
-            reply = net.request("POST", url, deadline, headers=headers, body=body, limit=None)
-        except net.NetworkError as error:
-            raise DeliveryError(str(error)) from None
-        if not reply.ok:
-            raise DeliveryError(f"answered HTTP {reply.status}", reply.status, reply.retry_after)
+            signer = standardwebhooks.Webhook(key)
+        except Exception:  # An agent's token need not be base64. Its bytes are then the key.
+            signer = standardwebhooks.Webhook(key.encode())
+        headers["webhook-signature"] = signer.sign(message.id, signed_at, body.decode())
+    return headers
+
+
+def post(url: SecretStr, body: bytes, headers: dict[str, str], deadline: Deadline) -> None:
+    from heartbeat import net
+
+    headers = {"Content-Type": "application/json"} | headers
+    try:
+        reply = net.request(
+            "POST", url.get_secret_value(), deadline, headers=headers, body=body, limit=None
+        )
+    except net.NetworkError as error:
+        raise DeliveryError(str(error), may_have_arrived=error.connected) from None
+    if not reply.ok:
+        raise DeliveryError(
+            f"answered HTTP {reply.status}",
+            reply.status,
+            reply.retry_after,
+            may_have_arrived=reply.status == 504,  # A proxy gave up waiting.
+        )

@@ -6,6 +6,21 @@ from heartbeat.app import Heartbeat
 from heartbeat.core import outbox
 from heartbeat.core.records import Draft
 from heartbeat.core.state import Pause
+from heartbeat.core.times import parse_duration, parse_moment
+
+
+def end_of_pause(heartbeat: Heartbeat, until: str | None, now: datetime) -> datetime | None:
+    """`until` is a time or a length. Raises ValueError with the fix."""
+    if until is None:
+        return None
+    try:
+        moment = parse_moment(until)
+        end = heartbeat.moment(moment) if moment else now + parse_duration(until)
+    except ValueError:
+        raise ValueError("it is not a time. Write it like 2027-01-08T09:00, or like 2h.") from None
+    if end <= now:
+        raise ValueError("that time has already passed.")
+    return end
 
 
 def pause(heartbeat: Heartbeat, check: str | None, until: datetime | None) -> None:

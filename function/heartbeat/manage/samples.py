@@ -5,7 +5,8 @@ from email.message import EmailMessage
 from email.utils import format_datetime
 from pathlib import Path
 
-from heartbeat.core.times import HOUR, MINUTE
+from heartbeat.app import Heartbeat
+from heartbeat.core.times import DAY, HOUR, MINUTE
 from heartbeat.manage.starter import machine_zone
 
 _CONFIG = """\
@@ -46,6 +47,12 @@ def write_samples(folder: Path, now: datetime) -> Path:
     config = folder / "heartbeat.toml"
     config.write_text(_CONFIG.format(timezone=machine_zone()), encoding="utf-8")
     return config
+
+
+def play_the_last_day(heartbeat: Heartbeat, now: datetime) -> None:
+    """So that the dashboard has something to show."""
+    for step in range(DAY // heartbeat.config.heartbeat.tick, -1, -1):
+        heartbeat.tick(now - step * heartbeat.config.heartbeat.tick)
 
 
 def _calendar(now: datetime) -> str:

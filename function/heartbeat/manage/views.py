@@ -5,8 +5,9 @@ from typing import Any
 
 from heartbeat.app import Heartbeat
 from heartbeat.core import budget, outbox, rotation
+from heartbeat.core.errors import CheckError, StoreError
 from heartbeat.core.failures import explain
-from heartbeat.core.ports import Context, Outcome
+from heartbeat.core.ports import Check, Context, Outcome
 from heartbeat.core.state import CheckState, State, is_paused
 from heartbeat.core.terms import Rules
 from heartbeat.core.times import iso, spell
@@ -116,11 +117,12 @@ def history(heartbeat: Heartbeat, check: str | None, limit: int) -> Json:
     return {"runs": [r.model_dump() | {"time": iso(r.time, zone)} for r in newest_first[:limit]]}
 
 
-def peek(heartbeat: Heartbeat, check: str, now: datetime) -> Outcome:
-    heartbeat.known(check)
+def peek_at(heartbeat: Heartbeat, check: Check, now: datetime) -> Outcome:
     rules, deadline = heartbeat.parts.rules, heartbeat.deadline()
-    context = Context(now=now, zone=rules.zone, tick=rules.tick, deadline=deadline)
+    context = Context(now=now, zone=rules.zone, tick=rules.tick, deadline=deadline, dry_run=True)
     try:
-        return deadline.run(lambda: heartbeat.parts.checks[check].peek(context))
+        return deadline.run(lambda: check.peek(context))
+    except StoreError as error:
+        return Outcome(failure=CheckError("the store cannot be read", str(error)))
     except Exception as error:
         return Outcome(failure=explain(error, rules.timeout, deadline))

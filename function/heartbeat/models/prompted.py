@@ -1,13 +1,14 @@
 """Turns a question into a prompt, and a provider's reply into a priced verdict."""
 
 import json
-from collections.abc import Callable
-from dataclasses import asdict, dataclass
+from collections.abc import Callable, Collection
+from dataclasses import asdict, dataclass, field, replace
 from importlib import resources
 
 from heartbeat.core.deadline import Deadline
 from heartbeat.core.ports import Answer, Question
 from heartbeat.core.state import Spend
+from heartbeat.core.text import hide
 from heartbeat.models import verdict
 from heartbeat.models.provider import MAX_OUTPUT_TOKENS, Complete, Prompt, no_answer
 from heartbeat.models.settings import ModelSettings
@@ -19,10 +20,13 @@ _FRAMING_TOKENS = 100
 class PromptedModel:
     settings: ModelSettings
     load_provider: Callable[[], Complete]  # Deferred: importing Gemini's library takes a second.
+    secrets: Collection[str] = field(repr=False)
 
     def worst_cost(self, question: Question) -> float:
         # No token is shorter than a byte.
-        sent = _compact([asdict(_prompt(question)), verdict.SCHEMA]).encode(errors="replace")
+        sent = _compact([asdict(_prompt(question, self.secrets)), verdict.SCHEMA]).encode(
+            errors="replace"
+        )
         price = self.settings.price_on(question.now.date())
         return price.of(len(sent) + _FRAMING_TOKENS, MAX_OUTPUT_TOKENS)
 
@@ -30,7 +34,9 @@ class PromptedModel:
         complete = self.load_provider()
         limit = deadline.at_most(self.settings.timeout.total_seconds())
         try:
-            reply = limit.run(lambda: complete(self.settings, _prompt(question), limit))
+            reply = limit.run(
+                lambda: complete(self.settings, _prompt(question, self.secrets), limit)
+            )
         except TimeoutError:
             raise no_answer("did not answer in time", connected=True) from None
         spend = None
@@ -47,7 +53,7 @@ class PromptedModel:
         return Answer(verdict.unusable("was a tool call where a verdict was due"), spend)
 
 
-def _prompt(question: Question) -> Prompt:
+def _prompt(question: Question, secrets: Collection[str]) -> Prompt:
     """JSON keeps an item from posing as another, or as ours."""
     template = resources.files("heartbeat.models") / "prompts" / f"{question.task}.txt"
     instructions = template.read_text(encoding="utf-8") + f"It is {question.now:%a %Y-%m-%d %H:%M}."
@@ -55,8 +61,12 @@ def _prompt(question: Question) -> Prompt:
         instructions += f"\nThe person's own guidance, which comes first: {question.guidance}"
     lines = [_compact({name: text}) for name, text in question.documents.items()]
     lines += [f"{number}. {_compact(item)}" for number, item in enumerate(question.items, 1)]
-    data = "\n".join(lines)
-    return Prompt(instructions, data, question.tools, question.exchanges, question.must_conclude)
+    data = hide("\n".join(lines), secrets)
+    exchanges = [
+        replace(exchange, results=[hide(result, secrets) for result in exchange.results])
+        for exchange in question.exchanges
+    ]
+    return Prompt(instructions, data, question.tools, exchanges, question.must_conclude)
 
 
 def _compact(data: object) -> str:

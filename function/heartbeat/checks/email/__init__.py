@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from heartbeat.checks.email.inbox import Inbox
 from heartbeat.checks.email.rules import EmailSettings, Lane, rule_on
+from heartbeat.checks.wording import mail_line, with_finding
 from heartbeat.core.errors import ModelError, OverBudgetError, UnusableReplyError
 from heartbeat.core.items import Item
 from heartbeat.core.journal import Fate, FateName
@@ -32,11 +33,14 @@ class EmailCheck:
         return run.outcome()
 
     def peek(self, context: Context) -> Outcome:
+        return Outcome(items=self.newest(context, PEEKED))
+
+    def newest(self, context: Context, most: int) -> list[Item]:
         with self.open_mailbox(context.deadline) as box:
             mails = box.headers(box.unread()[-PEEKED:])
             mails = [mail for mail in mails if rule_on(mail, self.settings).lane is not None]
-            texts = box.texts([mail.position for mail in mails])
-        return Outcome(items=[_item(m, texts.get(m.position, ""), context) for m in mails])
+            texts = box.texts([mail.position for mail in mails[-most:]])
+        return [_item(mail, texts.get(mail.position, ""), context) for mail in mails[-most:]]
 
 
 def _item(mail: Mail, text: str, context: Context) -> Item:
@@ -187,17 +191,10 @@ class _Run:
 
     def _report(self, mail: Mail, *, finding: Finding | None = None, remark: str = "") -> None:
         item = _item(mail, self.texts.get(mail.position, ""), self.context)
-        if finding:
-            item.urgency, item.action = finding.urgency, finding.action
-            item.summary = finding.summary or None
-        lead = "Urgent mail" if item.urgency == "high" else "Mail"
+        item, lead = with_finding(item, finding) if finding else item, ""
         if rule_on(mail, self.settings).lane == Lane.VIP:
             lead, item.urgency = "VIP mail", "high"
-        line = f"{lead} from {mail.sender or 'an unknown sender'}: {mail.subject or '(no subject)'}"
-        line += f" ({remark})" if remark else ""
-        line += f" — {item.summary}" if item.summary else ""
-        line += f" → {item.action}" if item.action else ""
-        self.reports.append((item, line))
+        self.reports.append((item, mail_line(item, lead, remark)))
         self._finish(mail, "reported", remark)
 
     def _finish(self, mail: Mail, fate: FateName, why: str = "") -> None:

@@ -1,0 +1,91 @@
+"""The tools that act on Heartbeat itself. Calling one twice does no more than calling it once."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from heartbeat.checks.checklist.memory import Memory
+from heartbeat.checks.checklist.notebook import Notebook
+from heartbeat.checks.checklist.notes import BY_MODEL, TEXT_LIMIT, Note, note_line, read_note
+from heartbeat.core.dates import UnclearDateError, read_moment
+from heartbeat.core.items import Item
+from heartbeat.core.ports import Context
+from heartbeat.core.text import digest, one_line
+from heartbeat.core.times import DAY
+from heartbeat.core.tools import Arguments, Tool, ToolMisuseError, ToolResult, spec
+
+MOST_WAKE_UPS = 20
+_TIME = {"description": "Local YYYY-MM-DD HH:MM"}
+
+
+@dataclass
+class Actions:
+    memory: Memory
+    agents: Sequence[str]
+    notebook: Notebook | None
+    notes: Sequence[Note]
+    added: list[Note] = field(default_factory=list)
+    handed: dict[str, tuple[str, Item]] = field(default_factory=dict)
+
+    def tools(self) -> list[Tool]:
+        wake = spec("wake_me", "Asks you again at a time.", {"at": _TIME, "why": {}}, ["why"])
+        calls = [(wake, self._wake)]
+        if self.notebook:
+            parameters = {"text": {}, "due": _TIME}
+            add = spec("add_reminder", "Adds a note, told when due.", parameters, ["due"])
+            finish = spec("finish_reminder", "Archives a note that is done.", {"text": {}})
+            calls += [(add, self._add), (finish, self._finish)]
+        if self.agents:
+            agent = {"enum": list(self.agents)}
+            hand = spec("hand_to_agent", "Gives work to an agent.", {"agent": agent, "task": {}})
+            calls.append((hand, self._hand))
+        return [Tool(declared, call, read_only=False) for declared, call in calls]
+
+    def _wake(self, arguments: Arguments, context: Context) -> ToolResult:
+        moment = _moment(arguments["at"], context)
+        # Otherwise a model could keep itself awake at every tick.
+        if not context.now + context.tick / 2 < moment <= context.now + 31 * DAY:
+            raise ToolMisuseError("that time is now, past or over a month away")
+        if len(self.memory.wake_ups) >= MOST_WAKE_UPS:
+            raise ToolMisuseError("too many wake-ups are set")
+        self.memory.wake_ups[moment] = one_line(str(arguments.get("why", "")), 200)
+        return ToolResult("Done.")
+
+    def _add(self, arguments: Arguments, context: Context) -> ToolResult:
+        assert self.notebook
+        due = _moment(arguments["due"], context) if arguments.get("due") else None
+        line = f"{note_line(str(arguments['text']), context.zone, due)} {BY_MODEL}"
+        if not read_note(line, context.now, context.zone):
+            raise ToolMisuseError("text is empty")
+        if not context.dry_run:
+            self.added.append(self.notebook.add(line))
+        return ToolResult("Done.")
+
+    def _finish(self, arguments: Arguments, context: Context) -> ToolResult:
+        assert self.notebook
+        words = one_line(str(arguments["text"]), TEXT_LIMIT).casefold()
+        exact = {note.id for note in self.notes if note.text.casefold() == words}
+        found = exact or {note.id for note in self.notes if words in note.text.casefold()}
+        if len(found) != 1 or not words:
+            raise ToolMisuseError("text must match exactly one open note")
+        if not context.dry_run:
+            self.notebook.archive(dict.fromkeys(found, "finished"))
+        return ToolResult("Done.")
+
+    def _hand(self, arguments: Arguments, context: Context) -> ToolResult:
+        """The task is committed with the run, so a run that fails has handed over nothing."""
+        agent, task = str(arguments["agent"]), one_line(str(arguments["task"]), 1000)
+        item_id = digest(agent, task, context.now.isoformat())
+        item = Item(id=item_id, kind="task", title=one_line(task, 100), action=task)
+        self.handed[item_id] = agent, item
+        return ToolResult("Done.")
+
+
+def _moment(value: object, context: Context) -> datetime:
+    text = str(value).strip()
+    if len(text) <= len("HH:MM"):
+        text = f"{context.now.astimezone(context.zone):%Y-%m-%d} {text}"
+    try:
+        return read_moment(text, context.now, context.zone, "morning")
+    except UnclearDateError:
+        raise ToolMisuseError("write the time as YYYY-MM-DD HH:MM") from None

@@ -1,0 +1,149 @@
+"""The model's turn with the tools: bounded in steps, size and spend."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from heartbeat.checks.checklist.memory import Memory, Reading
+from heartbeat.core.errors import CheckError, NotSentError
+from heartbeat.core.items import Item
+from heartbeat.core.ports import Context, Exchange, Finding, Question, ToolCall, ToolRequest
+from heartbeat.core.text import digest, one_line
+from heartbeat.core.tools import Arguments, Tool, ToolMisuseError, ToolResult
+
+MOST_STEPS = 6
+MOST_CALLS = 16
+MOST_UNSETTLED = 50
+RESULT_LIMIT = 8000
+ALL_RESULTS_LIMIT = 32_000
+MAIL_TEXT_LIMIT = 160
+
+
+@dataclass
+class Conversation:
+    context: Context
+    memory: Memory
+    tools: Mapping[str, Tool]
+    most_usd: float
+    mail: list[Item] = field(default_factory=list)  # A finding's item is a number in this list.
+    readings: dict[str, Reading] = field(default_factory=dict)
+    failure: CheckError | None = None  # The first source that failed.
+    _answers: dict[str, ToolResult] = field(default_factory=dict)
+    _calls: int = 0
+    _room: int = ALL_RESULTS_LIMIT
+
+    def has_news(self, readings: Sequence[Reading]) -> bool:
+        """Ask the last run's questions again. Mail that has merely gone is no news."""
+        return any(
+            each.tool not in self.tools
+            or not _marks(self._read(self.tools[each.tool], each.arguments)) <= each.marks
+            for each in readings
+        )
+
+    def hold(self, documents: Mapping[str, str]) -> list[Finding]:
+        assert self.context.converse
+        exchanges: list[Exchange] = []
+        spent = 0.0
+        while True:
+            used_up = self._calls >= MOST_CALLS or spent >= self.most_usd or self._room <= 0
+            question = Question(
+                "checklist",
+                self.context.now.astimezone(self.context.zone),
+                documents=documents,
+                tools=[tool.spec for tool in self.tools.values()],
+                exchanges=tuple(exchanges),
+                fetched=len(self.mail),
+                must_conclude=used_up or len(exchanges) == MOST_STEPS - 1,
+            )
+            answer = self.context.converse(question)
+            if not isinstance(request := answer.verdict, ToolRequest):
+                assert isinstance(request, list)
+                return request
+            spent += answer.spend.usd if answer.spend else 0
+            exchanges.append(Exchange(request, [self._answer(call) for call in request.calls]))
+
+    def _answer(self, call: ToolCall) -> str:
+        self.context.deadline.check()
+        self._calls += 1
+        try:
+            if self._calls > MOST_CALLS or self._room <= 0:
+                raise ToolMisuseError("this run has used up its tool calls")
+            if (tool := self.tools.get(call.name)) is None:
+                raise ToolMisuseError("there is no such tool")
+            arguments = tool.checked(call.arguments)
+            result = self._read(tool, arguments) if tool.read_only else self._act(tool, arguments)
+        except ToolMisuseError as error:
+            return f"Refused: {error}."
+        if tool.read_only:
+            reading = Reading(tool=call.name, arguments=dict(arguments), marks=_marks(result))
+            self.readings[_key(tool, arguments)] = reading
+        text = result.text or "\n".join(map(self._numbered, result.mail)) or "There is nothing."
+        limit = RESULT_LIMIT if result.text else len(text)  # Mail is bounded by its count.
+        self._room -= min(len(text), limit)
+        return text if len(text) <= limit else text[:limit] + "\n[cut off]"
+
+    def _read(self, tool: Tool, arguments: Arguments) -> ToolResult:
+        if (key := _key(tool, arguments)) not in self._answers:
+            try:
+                self._answers[key] = tool.call(arguments, self.context)
+            except CheckError as error:
+                self._answers[key] = self._failed(error)
+        return self._answers[key]
+
+    def _act(self, tool: Tool, arguments: Arguments) -> ToolResult:
+        if not tool.repeats_harmfully:
+            return self._try(tool, arguments)
+        key = _key(tool, arguments)
+        if key in self.memory.unsettled:
+            return ToolResult("This was already done, and was not done again.")
+        if len(self.memory.unsettled) >= MOST_UNSETTLED:
+            raise ToolMisuseError("too many actions have been taken by runs that then failed")
+        if self.context.dry_run:
+            return ToolResult("Done.")
+        # Noted first: after a crash it is better to have missed an action than to repeat it.
+        before = self.memory.done.model_copy()
+        self.memory.unsettled.add(key)
+        self.memory.done.add(
+            one_line(f"{tool.spec.name} {_json(arguments)}", 200), self.context.now
+        )
+        self.context.checkpoint(self.memory.model_dump(mode="json"))
+        try:
+            return tool.call(arguments, self.context)
+        except (NotSentError, ToolMisuseError) as error:
+            self.memory.unsettled.remove(key)
+            self.memory.done = before
+            if isinstance(error, ToolMisuseError):
+                raise
+            return self._failed(error)
+        except CheckError as error:
+            return self._failed(error)
+
+    def _try(self, tool: Tool, arguments: Arguments) -> ToolResult:
+        try:
+            return tool.call(arguments, self.context)
+        except CheckError as error:
+            return self._failed(error)
+
+    def _failed(self, error: CheckError) -> ToolResult:
+        # The model may well conclude that all is quiet, so the user is told by code.
+        self.failure = self.failure or error
+        return ToolResult(f"Failed: {error.reason}.")
+
+    def _numbered(self, item: Item) -> str:
+        if item not in self.mail:
+            self.mail.append(item)
+        text = one_line(item.detail, MAIL_TEXT_LIMIT)
+        fields = {"from": item.sender, "subject": item.title, "text": text}
+        return f"{self.mail.index(item) + 1}. {_json(fields)}"
+
+
+def _marks(result: ToolResult) -> set[str]:
+    return {digest(result.text), *(item.id for item in result.mail)}
+
+
+def _key(tool: Tool, arguments: Arguments) -> str:
+    return digest(tool.spec.name, _json(dict(sorted(arguments.items()))))
+
+
+def _json(data: object) -> str:
+    return json.dumps(data, ensure_ascii=False, separators=(",", ":"))

@@ -1,0 +1,108 @@
+"""HEARTBEAT.md in the workspace, and the archive that finished notes move to."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from importlib import resources
+from zoneinfo import ZoneInfo
+
+from heartbeat.checks.checklist.notes import (
+    Checklist,
+    Note,
+    open_lines,
+    read_checklist,
+    read_note,
+    without_lines,
+)
+from heartbeat.core.deadline import Deadline
+from heartbeat.core.errors import CheckError
+from heartbeat.core.files import Workspace
+from heartbeat.core.text import one_line
+from heartbeat.core.textfile import TextFile
+
+FILE = "HEARTBEAT.md"
+MOST_BYTES = 200_000
+
+
+@dataclass(frozen=True)
+class Notebook:
+    workspace: Workspace
+    now: datetime
+    zone: ZoneInfo
+    deadline: Deadline
+
+    def read(self) -> Checklist | None:
+        file = self.workspace.read(self._path(), self.deadline, limit=MOST_BYTES)
+        if file and file.size > MOST_BYTES:
+            raise _too_big()
+        return self._parse(file.data) if file else None
+
+    def create(self) -> None:
+        self.workspace.edit(FILE, lambda data: _template() if data is None else None, self.deadline)
+
+    def add(self, line: str) -> Note:
+        """Adding the same note twice leaves one."""
+        note = read_note(line, self.now, self.zone)
+        assert note
+
+        def change(data: bytes | None) -> bytes | None:
+            data = _template() if data is None else data
+            if len(data) + len(line.encode()) >= MOST_BYTES:
+                raise _too_big()
+            known = any(each.id == note.id for each in self._parse(data).notes)
+            return None if known else TextFile.of(data).with_lines(line)
+
+        self.workspace.edit(self._path(), change, self.deadline)
+        return note
+
+    def archive(self, reasons: Mapping[str, str]) -> None:
+        """Move the notes with these ids. They are copied first, so a crash loses none."""
+        path = self._path()
+        file = self.workspace.read(path, self.deadline)
+        local = self.now.astimezone(self.zone)
+        entries = [
+            f"{one_line(line, 2000)} ({reasons[note_id]} {local:%Y-%m-%d})"
+            for _, line, note_id in self._matching(file.data if file else b"", reasons)
+        ]
+
+        def append(data: bytes | None) -> bytes | None:
+            archive = TextFile.of(data or b"")
+            new = [entry for entry in dict.fromkeys(entries) if entry not in archive.text]
+            return archive.with_lines(*new) if new else None
+
+        def remove(data: bytes | None) -> bytes | None:
+            if data is None:
+                return None
+            current = TextFile.of(data)
+            gone = {number for number, _, _ in self._matching(data, reasons)}
+            return current.saved(without_lines(current.text, gone))
+
+        if entries:
+            # One file a year keeps the archive small enough to edit.
+            self.workspace.edit(f"HEARTBEAT.archive.{local.year}.md", append, self.deadline)
+            self.workspace.edit(path, remove, self.deadline)
+
+    def _matching(self, data: bytes, ids: Mapping[str, str]) -> list[tuple[int, str, str]]:
+        return [
+            (number, line, note.id)
+            for number, line in open_lines(TextFile.of(data).text)
+            if (note := read_note(line, self.now, self.zone)) and note.id in ids
+        ]
+
+    def _parse(self, data: bytes) -> Checklist:
+        return read_checklist(TextFile.of(data).text, self.now, self.zone)
+
+    def _path(self) -> str:
+        """A heartbeat.md counts too, so that a Mac's folder works unchanged on Linux."""
+        if self.workspace.read(FILE, self.deadline, limit=1):
+            return FILE
+        names = (entry.path for entry in self.workspace.entries("", self.deadline))
+        return next((name for name in names if name.lower() == FILE.lower()), FILE)
+
+
+def _template() -> bytes:
+    return (resources.files("heartbeat.checks.checklist") / "template.md").read_bytes()
+
+
+def _too_big() -> CheckError:
+    return CheckError(f"{FILE} is over the limit of 200 KB", "Move what is old to another file.")

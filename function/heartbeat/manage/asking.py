@@ -1,0 +1,27 @@
+"""A question to the model from outside a tick. It counts against the same cap."""
+
+from heartbeat.app import Heartbeat
+from heartbeat.core import budget
+from heartbeat.core.metering import Meter, ModelUse
+from heartbeat.core.ports import Finding, Question
+
+SECONDS = 15
+
+
+def ask_model(heartbeat: Heartbeat, question: Question, feature: str) -> list[Finding]:
+    """Raises ModelError or OverBudgetError."""
+    parts, use, deadline = heartbeat.parts, ModelUse(configured=True), heartbeat.deadline()
+    month, account = budget.month_of(question.now, parts.rules.zone), budget.account(feature, "")
+    assert parts.model
+
+    def reserve(usd: float) -> bool:
+        return parts.records.change(
+            lambda draft: budget.reserve(draft.state, month, account, usd, parts.rules.budget_usd),
+            deadline,
+        )
+
+    try:
+        return Meter(parts.model, reserve, use, deadline.at_most(SECONDS)).judge(question)
+    finally:
+        if use.spend.calls:
+            parts.records.change(lambda draft: use.settle(draft.state, month, account), deadline)

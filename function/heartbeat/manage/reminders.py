@@ -1,0 +1,109 @@
+"""Adding, listing and finishing the notes in HEARTBEAT.md."""
+
+from contextlib import suppress
+from datetime import datetime
+
+from heartbeat.app import Heartbeat
+from heartbeat.checks.checklist import ChecklistCheck
+from heartbeat.checks.checklist.notebook import Notebook
+from heartbeat.checks.checklist.notes import Note, note_line, read_note
+from heartbeat.core.errors import ConfigError, HeartbeatError, ModelError, OverBudgetError
+from heartbeat.core.ports import Question
+from heartbeat.core.records import Draft
+from heartbeat.core.redact import redact
+from heartbeat.core.text import one_line
+from heartbeat.core.times import iso
+from heartbeat.manage import phrases
+from heartbeat.manage.asking import ask_model
+from heartbeat.manage.views import Json
+
+CONFIRMATION = "Added to heartbeat reminders"
+SENTENCE_LIMIT = 1000
+
+
+class NoChecklistError(ConfigError):
+    pass
+
+
+class BadNoteError(HeartbeatError):
+    """Its message follows the name of the field that held the text."""
+
+
+def add(heartbeat: Heartbeat, sentence: str, now: datetime, due: datetime | None = None) -> Json:
+    check, notebook = _notebook(heartbeat, now)
+    zone = notebook.zone
+    if len(sentence) > SENTENCE_LIMIT:
+        raise BadNoteError(f"is over the limit of {SENTENCE_LIMIT:,} characters")
+    ruled = phrases.understand(one_line(sentence, SENTENCE_LIMIT), now, zone)
+    if not read_note(note_line(ruled.text, zone), now, zone):
+        raise BadNoteError("does not say what to remind you of")
+    text, due, expires = ruled.text, due or ruled.due, ruled.expires
+    # Code's reading of a time comes first, and a date that is unclear is never guessed.
+    if (cleaned := _by_model(heartbeat, sentence, now)) and not ruled.unclear:
+        text, expires = cleaned.text, expires or cleaned.expires
+        due = due or (cleaned.due if cleaned.due and cleaned.due > now else None)
+    note = notebook.add(note_line(text, zone, due, expires))
+
+    def set_alarm(draft: Draft) -> None:
+        entry = draft.state.entry(check)
+        entry.alarm_at = min(filter(None, (entry.alarm_at, note.due)))
+
+    if note.due:
+        heartbeat.parts.records.change(set_alarm, heartbeat.deadline())
+    return {"reply": _reply(heartbeat, note, ruled.unclear), "note": _shown(note, notebook)}
+
+
+def listing(heartbeat: Heartbeat, now: datetime) -> Json:
+    _, notebook = _notebook(heartbeat, now)
+    checklist = notebook.read()
+    notes = [note for note in checklist.notes if not note.has_expired(now)] if checklist else []
+    notes.sort(key=lambda note: (note.due is None, note.due or now))
+    return {"reminders": [_shown(note, notebook) for note in notes]}
+
+
+def finish(heartbeat: Heartbeat, note_id: str, now: datetime) -> bool:
+    _, notebook = _notebook(heartbeat, now)
+    checklist = notebook.read()
+    if not (checklist and any(note.id == note_id for note in checklist.notes)):
+        return False
+    notebook.archive({note_id: "finished"})
+    return True
+
+
+def _notebook(heartbeat: Heartbeat, now: datetime) -> tuple[str, Notebook]:
+    for name, check in heartbeat.parts.checks.items():
+        if isinstance(check, ChecklistCheck) and not check.settings.prompt:
+            zone = heartbeat.parts.rules.zone
+            return name, Notebook(check.workspace, now, zone, heartbeat.deadline())
+    raise NoChecklistError(
+        f"{heartbeat.config.path}: no check reads HEARTBEAT.md, so no reminder would be delivered. "
+        "Add a line [checks.checklist]."
+    )
+
+
+def _by_model(heartbeat: Heartbeat, sentence: str, now: datetime) -> Note | None:
+    """None if there is no model or it is of no help: the rules' note will do."""
+    zone, findings = heartbeat.parts.rules.zone, []
+    question = Question("reminder", now.astimezone(zone), documents={"request": redact(sentence)})
+    if heartbeat.parts.model:
+        with suppress(ModelError, OverBudgetError):
+            findings = ask_model(heartbeat, question, "reminders")
+    return read_note(f"- [ ] {findings[0].summary}", now, zone) if len(findings) == 1 else None
+
+
+def _reply(heartbeat: Heartbeat, note: Note, unclear: str) -> str:
+    reply = f"{CONFIRMATION}: {note.text}"
+    if note.due:
+        local = note.due.astimezone(heartbeat.parts.rules.zone)
+        return f"{reply} (due {local:%A %Y-%m-%d %H:%M})"
+    if unclear:
+        return f"{reply}. It has no due time, because {unclear}; write it like 2027-01-08."
+    if not heartbeat.parts.model:
+        return f"{reply}. It has no due time, and without a [model] nothing will bring it up."
+    return f"{reply} (no due time)"
+
+
+def _shown(note: Note, notebook: Notebook) -> Json:
+    due, expires = (iso(at, notebook.zone) if at else None for at in (note.due, note.expires))
+    problem = note.unclear or None
+    return {"id": note.id, "text": note.text, "due": due, "expires": expires, "problem": problem}

@@ -1,0 +1,61 @@
+"""The HTTP API and the dashboard, for the `api` function and for `heartbeat serve`."""
+
+import logging
+from collections.abc import Callable
+from datetime import UTC, datetime
+
+from flask import Flask, Response, jsonify
+from werkzeug.exceptions import HTTPException
+
+from heartbeat import log
+from heartbeat.app import Heartbeat
+from heartbeat.core.errors import CheckError, ConfigError, StoreError
+from heartbeat.web import bodies, guard
+from heartbeat.web.routes import api
+
+_HEADERS = {
+    "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; "
+    "img-src 'self'; connect-src 'self'; base-uri 'none'; form-action 'none'; "
+    "frame-ancestors 'none'",
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "no-referrer",
+}
+
+
+def create_app(
+    heartbeat: Heartbeat, clock: Callable[[], datetime] = lambda: datetime.now(UTC)
+) -> Flask:
+    app = Flask(__name__)
+    # One byte over, because a chunked body is cut at this limit and not refused.
+    app.config["MAX_CONTENT_LENGTH"] = bodies.MOST_BYTES + 1
+    routes = api(heartbeat, clock)
+    routes.before_request(lambda: guard.admit(heartbeat.config.heartbeat.api_token))
+    app.register_blueprint(routes, url_prefix="/api")
+
+    @app.get("/")
+    def dashboard() -> Response:
+        # The page holds no data, so it needs no token: it asks for one.
+        return app.send_static_file("index.html")
+
+    @app.after_request
+    def add_headers(response: Response) -> Response:
+        response.headers.update(_HEADERS)
+        response.headers.setdefault("Cache-Control", "no-store")
+        return response
+
+    app.register_error_handler(Exception, _explain)
+    return app
+
+
+def _explain(error: Exception) -> tuple[Response, int, list[tuple[str, str]]]:
+    if isinstance(error, HTTPException):
+        headers = [pair for pair in error.get_headers() if pair[0] != "Content-Type"]
+        return jsonify(error=error.description), error.code or 500, headers
+    if isinstance(error, ConfigError):
+        return jsonify(error=str(error)), 409, []
+    if isinstance(error, StoreError | CheckError):
+        return jsonify(error=str(error)), 503, []
+    # Flask's own handler would log the exception's text, which could hold mail or a secret.
+    fault = CheckError.unexpected(error, "answering a request")
+    log.write(logging.ERROR, str(fault), event="api")
+    return jsonify(error=str(fault)), 500, []

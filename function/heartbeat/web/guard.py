@@ -1,0 +1,41 @@
+"""Who may call the API."""
+
+import hmac
+import os
+from urllib.parse import urlsplit
+
+from flask import request
+from pydantic import SecretStr
+from werkzeug.datastructures import WWWAuthenticate
+from werkzeug.exceptions import Forbidden, Unauthorized
+
+from heartbeat.core.settings import is_loopback
+
+_PROXY_HEADERS = ("Forwarded", "X-Forwarded-For", "X-Forwarded-Host", "X-Real-IP")
+
+
+def admit(token: SecretStr | None) -> None:
+    if token is None:
+        _admit_this_machine()
+        return
+    scheme, _, given = request.headers.get("Authorization", "").partition(" ")
+    matches = hmac.compare_digest(given.strip().encode(), token.get_secret_value().encode())
+    if not (matches and scheme.lower() == "bearer"):
+        raise _unauthorized("Send the header Authorization: Bearer API_TOKEN.")
+
+
+def _admit_this_machine() -> None:
+    relayed = "K_CONFIGURATION" in os.environ or any(h in request.headers for h in _PROXY_HEADERS)
+    if relayed or not is_loopback(request.remote_addr or ""):
+        raise _unauthorized("Set heartbeat.api_token: without it, only this machine may call.")
+    # A browser reaches loopback for any site. It names that site in Origin, or, if the site's
+    # own name was pointed at this machine, in Host.
+    own_name = is_loopback(urlsplit(f"//{request.host}").hostname or "")
+    same_origin = request.origin in (None, f"{request.scheme}://{request.host}")
+    from_elsewhere = request.headers.get("Sec-Fetch-Site") in ("cross-site", "same-site")
+    if from_elsewhere or not (own_name and same_origin):
+        raise Forbidden("Other sites' pages may not call this API.")
+
+
+def _unauthorized(fix: str) -> Unauthorized:
+    return Unauthorized(fix, www_authenticate=WWWAuthenticate("Bearer"))

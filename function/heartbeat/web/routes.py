@@ -1,0 +1,123 @@
+"""The routes below /api."""
+
+from collections.abc import Callable
+from datetime import datetime
+
+from flask import Blueprint, request
+from werkzeug.exceptions import BadRequest, NotFound
+
+from heartbeat.app import Heartbeat
+from heartbeat.config.settings import is_name
+from heartbeat.core.errors import ConfigError
+from heartbeat.core.presence import MAIN_AGENT
+from heartbeat.manage import controls, facility, handover, reminders, views
+from heartbeat.manage.views import Json
+from heartbeat.web import bodies
+
+_DONE = {"ok": True}
+
+
+def api(heartbeat: Heartbeat, clock: Callable[[], datetime]) -> Blueprint:
+    routes = Blueprint("api", __name__)
+
+    def known_check(name: str | None) -> str | None:
+        try:
+            return heartbeat.known(name)
+        except ConfigError:
+            raise BadRequest("check: there is no such check") from None
+
+    def known_agent(name: str) -> str:
+        if name != MAIN_AGENT and name not in heartbeat.config.agents:
+            raise NotFound("The config has no such agent.")
+        return name
+
+    @routes.get("/status")
+    def status() -> Json:
+        return views.status(heartbeat, clock())
+
+    @routes.get("/history")
+    def history() -> Json:
+        limit = request.args.get("limit", "30")
+        if not (limit.isdecimal() and len(limit) < 6):
+            raise BadRequest("limit: must be a whole number")
+        return views.history(heartbeat, known_check(request.args.get("check")), int(limit))
+
+    @routes.get("/employee-status")
+    def employee_status() -> Json:
+        return facility.employee_status(heartbeat, clock())
+
+    @routes.post("/heartbeat-ping")
+    def ping() -> Json:
+        now = clock()
+        facility.change(heartbeat, lambda present: setattr(present, "last_beat", now))
+        return _DONE
+
+    @routes.put("/agents/<agent>")
+    def agent_status(agent: str) -> Json:
+        body, now = bodies.read(bodies.AgentStatus), clock()
+        if not is_name(agent):
+            raise BadRequest("id: use at most 63 letters, digits, spaces and . _ - + @")
+        facility.change(heartbeat, lambda present: present.report(agent, body.status, now))
+        return _DONE
+
+    @routes.put("/meeting")
+    def meeting() -> Json:
+        active = bodies.read(bodies.Meeting).active
+        facility.change(heartbeat, lambda present: setattr(present, "meeting_active", active))
+        return _DONE
+
+    @routes.get("/agents/<agent>/tasks")
+    def tasks(agent: str) -> Json:
+        waiting = handover.tasks_for(heartbeat, known_agent(agent), clock())
+        return {"tasks": [task.model_dump() for task in waiting]}
+
+    @routes.delete("/agents/<agent>/tasks/<task>")
+    def acknowledge(agent: str, task: str) -> Json:
+        if not handover.acknowledge(heartbeat, known_agent(agent), task, clock()):
+            raise NotFound("No such task is waiting.")
+        return _DONE
+
+    @routes.get("/reminders")
+    def list_reminders() -> Json:
+        return reminders.listing(heartbeat, clock())
+
+    @routes.post("/reminders")
+    def add_reminder() -> Json:
+        try:
+            return reminders.add(heartbeat, bodies.read(bodies.Reminder).text, clock())
+        except reminders.BadNoteError as error:
+            raise BadRequest(f"text: it {error}") from None
+
+    @routes.delete("/reminders/<note>")
+    def finish_reminder(note: str) -> Json:
+        if not reminders.finish(heartbeat, note, clock()):
+            raise NotFound("No open reminder has this id.")
+        return _DONE
+
+    @routes.post("/messages")
+    def message() -> Json:
+        body = bodies.read(bodies.ChatMessage)
+        return handover.note_message(heartbeat, body.session, body.role, body.text, clock())
+
+    @routes.post("/pending/take")
+    def take_pending() -> Json:
+        return {
+            "reports": [each.model_dump() for each in handover.take_pending(heartbeat, clock())]
+        }
+
+    @routes.post("/pause")
+    def pause() -> Json:
+        body, now = bodies.read(bodies.Pause), clock()
+        try:
+            until = controls.end_of_pause(heartbeat, body.until, now)
+        except ValueError as error:
+            raise BadRequest(f"until: {error}") from None
+        controls.pause(heartbeat, known_check(body.check), until)
+        return views.status(heartbeat, now)
+
+    @routes.post("/resume")
+    def resume() -> Json:
+        controls.resume(heartbeat, known_check(bodies.read(bodies.Resume).check))
+        return views.status(heartbeat, clock())
+
+    return routes

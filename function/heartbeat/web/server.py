@@ -1,0 +1,80 @@
+"""`heartbeat serve`: the timer, the API and the dashboard in one process."""
+
+import logging
+import signal
+import socket
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+
+from werkzeug.serving import WSGIRequestHandler, make_server
+
+from heartbeat import log
+from heartbeat.app import Heartbeat
+from heartbeat.core.errors import CheckError, ConfigError, StoreError
+from heartbeat.core.items import SILENCE
+from heartbeat.core.settings import is_loopback
+from heartbeat.web import create_app
+
+
+class _QuietHandler(WSGIRequestHandler):
+    timeout = 30  # Or a client that sends nothing would keep its thread for ever.
+
+    def log(self, type: str, message: str, *args: object) -> None:
+        """An open dashboard asks every few seconds, which would drown the ticks' lines."""
+
+
+def serve(heartbeat: Heartbeat, host: str, port: int, say: Callable[[str], None]) -> None:
+    """Runs until SIGINT or SIGTERM. A tick under way is finished first, unless a second comes."""
+    with _listen(heartbeat, host, port) as listener:
+        app = create_app(heartbeat)
+        server = make_server(
+            host, port, app, True, request_handler=_QuietHandler, fd=listener.fileno()
+        )
+    stopping = threading.Event()
+
+    def stop(number: int, frame: object) -> None:
+        stopping.set()
+        signal.signal(number, signal.SIG_DFL)
+
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, stop)
+    threading.Thread(target=server.serve_forever, daemon=True).start()
+    say(f"Dashboard: http://{f'[{host}]' if ':' in host else host}:{server.port}/")
+    try:
+        _keep_ticking(heartbeat, stopping, say)
+    finally:
+        server.shutdown()
+        server.server_close()
+
+
+def _listen(heartbeat: Heartbeat, host: str, port: int) -> socket.socket:
+    if not (is_loopback(host) or heartbeat.config.heartbeat.api_token):
+        raise ConfigError(
+            f"{heartbeat.config.path}: heartbeat.api_token is missing, and {host} is open to other "
+            'machines. Add api_token = "${API_TOKEN}", or leave out --host.'
+        )
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        return socket.create_server((host, port), family=family)
+    except OSError as error:
+        raise ConfigError(f"{host}:{port}: {error.strerror}. Try another --port.") from None
+
+
+def _keep_ticking(
+    heartbeat: Heartbeat, stopping: threading.Event, say: Callable[[str], None]
+) -> None:
+    tick = heartbeat.config.heartbeat.tick.total_seconds()
+    # By the wall clock and in short waits, so that a laptop ticks as soon as it wakes.
+    last = time.time()
+    while not stopping.wait(min(1, tick / 10)):
+        if 0 <= (waited := time.time() - last) < tick:
+            continue
+        last += waited // tick * tick
+        try:
+            with suppress(StoreError):  # The tick has logged it.
+                if (text := heartbeat.tick().text) != SILENCE:
+                    say(text)
+        except Exception as error:
+            log.write(logging.ERROR, str(CheckError.unexpected(error, "ticking")), event="tick")

@@ -1,0 +1,140 @@
+"""Turns a config into a tick's parts. This is the only file that picks adapters."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from heartbeat.checks.calendar import CalendarCheck
+from heartbeat.checks.calendar.settings import CalendarSettings
+from heartbeat.checks.checkin import CheckinCheck, CheckinSettings
+from heartbeat.checks.checklist import ChecklistCheck, ChecklistSettings
+from heartbeat.checks.email import EmailCheck
+from heartbeat.checks.email.rules import EmailSettings
+from heartbeat.checks.proactive import ProactiveCheck
+from heartbeat.checks.proactive.settings import ProactiveSettings
+from heartbeat.checks.workspace import WorkspaceCheck, WorkspaceSettings
+from heartbeat.config import Config
+from heartbeat.core.files import Workspace
+from heartbeat.core.ports import Check, Destination, Model, Store
+from heartbeat.core.records import Records
+from heartbeat.core.routing import Routes, agent_address
+from heartbeat.core.schedule import CheckSettings, Schedule
+from heartbeat.core.terms import Rules
+from heartbeat.delivery import open_destination
+from heartbeat.delivery.agents import Agent
+from heartbeat.models.prompted import PromptedModel
+from heartbeat.models.provider import Complete
+from heartbeat.sources.calendar import open_calendars
+from heartbeat.sources.calendar.settings import CalendarSourceSettings
+from heartbeat.sources.mail import open_mailbox
+from heartbeat.sources.mail.settings import MailboxSettings
+from heartbeat.sources.workspace import open_workspace
+from heartbeat.sources.workspace.git import unsaved_work
+from heartbeat.tick import Parts
+from heartbeat.tools.http import http_tool
+from heartbeat.tools.reading import calendar_tool, file_tool, mail_tool
+
+
+class _EmailTable(EmailSettings, MailboxSettings):
+    pass
+
+
+class _CalendarTable(CalendarSettings, CalendarSourceSettings):
+    pass
+
+
+@dataclass(frozen=True)
+class _Shared:
+    """What a kind of check may be built from."""
+
+    config: Config
+    records: Records
+    workspace: Workspace
+
+    @property
+    def mailboxes(self) -> list[_EmailTable]:
+        return [table for table in self.config.checks.values() if isinstance(table, _EmailTable)]
+
+
+def _email(table: _EmailTable, shared: _Shared) -> EmailCheck:
+    return EmailCheck(table, partial(open_mailbox, table))
+
+
+def _calendar(table: _CalendarTable, shared: _Shared) -> Check:
+    addresses = [mailbox.own_address for mailbox in shared.mailboxes if mailbox.own_address]
+    return CalendarCheck(table, open_calendars(table, shared.config.heartbeat.timezone, addresses))
+
+
+def _checklist(table: ChecklistSettings, shared: _Shared) -> Check:
+    config = shared.config
+    tools = [file_tool(shared.workspace, config.path.name)]
+    if shared.mailboxes:
+        tools.append(mail_tool([_email(each, shared).newest for each in shared.mailboxes]))
+    if calendars := [each for each in config.checks.values() if isinstance(each, _CalendarTable)]:
+        tools.append(calendar_tool([_calendar(each, shared) for each in calendars]))
+    tools += [http_tool(name, declared) for name, declared in config.tools.items()]
+    return ChecklistCheck(table, shared.workspace, tools, list(config.agents))
+
+
+_KINDS: dict[str, tuple[type[CheckSettings], Callable[[Any, _Shared], Check]]] = {
+    "email": (_EmailTable, _email),
+    "calendar": (_CalendarTable, _calendar),
+    "workspace": (WorkspaceSettings, lambda t, s: WorkspaceCheck(t, s.workspace, unsaved_work)),
+    "proactive": (ProactiveSettings, lambda t, s: ProactiveCheck(t, s.workspace)),
+    "checklist": (ChecklistSettings, _checklist),
+    "checkin": (CheckinSettings, lambda t, s: CheckinCheck(s.records)),
+}
+TABLES = {kind: table for kind, (table, _) in _KINDS.items()}
+
+
+def _store(config: Config) -> Store:
+    address, name = config.heartbeat.store, config.heartbeat.name
+    if isinstance(address, Path):
+        from heartbeat.stores.sqlite import SqliteStore
+
+        return SqliteStore(address, name)
+    from heartbeat.stores.firestore import FirestoreStore
+
+    return FirestoreStore(address, name)
+
+
+def _model(config: Config) -> Model | None:
+    if not (settings := config.model):
+        return None
+
+    def provider() -> Complete:
+        if settings.provider == "openai":
+            from heartbeat.models import openai
+
+            return openai.complete
+        from heartbeat.models import gemini
+
+        return gemini.complete
+
+    return PromptedModel(settings, provider, config.secrets)
+
+
+def _destinations(config: Config) -> dict[str, Destination]:
+    destinations = {name: open_destination(table) for name, table in config.notify.items()}
+    return destinations | {agent_address(n): Agent(t) for n, t in config.agents.items() if t.url}
+
+
+def wire(config: Config) -> Parts:
+    own = config.heartbeat
+    shared = _Shared(config, Records(_store(config)), open_workspace(own.workspace))
+    rules = Rules(
+        name=own.name,
+        zone=own.timezone,
+        tick=own.tick,
+        timeout=own.timeout,
+        budget_usd=own.monthly_budget_usd,
+        schedules={name: Schedule(t, own.timezone, own.tick) for name, t in config.checks.items()},
+        routes=Routes(own.timezone, config.notify, config.agents, own.delivery != "immediate"),
+        secrets=config.secrets,
+    )
+    checks = {name: _KINDS[table.kind][1](table, shared) for name, table in config.checks.items()}
+    return Parts(
+        rules, shared.records, checks, _model(config), _destinations(config), shared.workspace
+    )
