@@ -97,7 +97,7 @@ locals {
         mark = try(regex("<\\d+>", statement), reverse(regexall("<\\d+>", join("", slice(local.statements, 0, n))))[0], "<0>")
         fix = (
           startswith(statement, "[[") ? "Write each table as [NAME], not [[NAME]]." :
-          "Write key = \"text\" with straight quotes, close every quote and bracket, keep { } on one line, and put text with backslashes in single quotes."
+          "Write key = \"text\" with straight quotes and plain spaces, close every quote and bracket, keep { } on one line, and put text with backslashes in single quotes."
         )
       } if !can(local.headers[n]) && length(lookup(local.pairs, n, {})) != 1
     ],
