@@ -53,6 +53,7 @@ READABLE = {
     "dotted-keys": 'heartbeat . name = "a.b"\n"heartbeat".\'tick\' = "30 min"\nmodel.name = "x"',
     "inline-tables": 'heartbeat = { name = "x", timeout = "0.1h" }\nmodel = {}',
     "spaced-header": '  [ "heartbeat" ]  # name = "no"\n\ttick="1h"#x\ntimeout = \' 1M 30 Sec \'',
+    "no-break-space": 'heartbeat.tick = "10\xa0min"',
     "hours": 'heartbeat.tick = "1h60m"\nheartbeat.timeout = "2.5s"',
     "numbers": "[heartbeat]\nenabled = true\nmonthly_budget_usd = 1_0.5e-1",
     "hash-in-string": SIGNED_IN + 'guidance = "# ${B} \\" \'" # ${COMMENTED} "\'',

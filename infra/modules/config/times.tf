@@ -9,7 +9,7 @@ locals {
     } : { for spelling in split(" ", spellings) : spelling => tonumber(seconds) }
   ]...)
   amount  = "(\\d{1,9}(?:\\.\\d{1,9})?)\\s*([a-z]+)\\s*"
-  lengths = { for key in ["tick", "timeout"] : key => lower(trimspace(local.settings["heartbeat.${key}"])) }
+  lengths = { for key in ["tick", "timeout"] : key => lower(trimspace(replace(local.settings["heartbeat.${key}"], "/\\pZ/", " "))) }
 
   # Zero stands for what is no length of time. The rounding makes "0.1h" exactly 360.
   seconds = {
