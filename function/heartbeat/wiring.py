@@ -75,7 +75,7 @@ def _checklist(table: ChecklistSettings, shared: _Shared) -> Check:
     if calendars := [each for each in config.checks.values() if isinstance(each, _CalendarTable)]:
         tools.append(calendar_tool([_calendar(each, shared) for each in calendars]))
     tools += [http_tool(name, declared) for name, declared in config.tools.items()]
-    return ChecklistCheck(table, shared.workspace, tools, list(config.agents))
+    return ChecklistCheck(table, shared.workspace, tools, list(config.agents), list(config.checks))
 
 
 _KINDS: dict[str, tuple[type[CheckSettings], Callable[[Any, _Shared], Check]]] = {

@@ -1,23 +1,38 @@
-"""Commands that change something: init, pause, resume, resend and state."""
+"""Commands that change something: init, import, pause, resume, resend and state."""
 
 from datetime import datetime
 from pathlib import Path
+from zoneinfo import ZoneInfo
 
 import click
 
 from heartbeat import config
 from heartbeat.cli import options
 from heartbeat.core.text import count
-from heartbeat.core.times import clock
-from heartbeat.manage import controls, last_checks, starter
+from heartbeat.core.times import clock, in_utc
+from heartbeat.manage import controls, importing, last_checks, starter
 
 
 @click.command()
-def init() -> None:
-    """Write a heartbeat.toml to start from, in this machine's time zone."""
+@options.now
+def init(now: datetime | None) -> None:
+    """Write a heartbeat.toml to start from. Beside a HEARTBEAT.md, import that too."""
     path = config.find(options.config_path())
-    starter.write_config(path)
+    for note in starter.write_config(path, in_utc(now, ZoneInfo(starter.machine_zone()))):
+        click.echo(note)
     click.echo(f"Wrote {path}. Switch on the parts that you want, then run `heartbeat doctor`.")
+
+
+@click.command("import")
+@click.argument("file", type=click.Path(path_type=Path))
+@options.as_json
+def import_checks(file: Path, as_json: bool) -> None:
+    """Print [checks.*] tables for the schedules in a HEARTBEAT.md. It changes no file."""
+    found = importing.import_file(file)
+    if as_json:
+        options.print_json({"checks": found.checks, "notes": found.notes})
+    else:
+        click.echo(found.toml, nl=False)
 
 
 @click.command()
@@ -88,4 +103,4 @@ def export_state(now: datetime | None) -> None:
     options.print_json(last_checks.export(heartbeat, heartbeat.moment(now)))
 
 
-COMMANDS = (init, pause, resume, resend, state)
+COMMANDS = (init, import_checks, pause, resume, resend, state)

@@ -1,23 +1,17 @@
 """Makes text from outside safe to print, store and compare."""
 
-import codecs
 import hashlib
 import re
 import unicodedata
 from collections.abc import Iterable
+
+from heartbeat.core.textfile import TextFile
 
 # Terminal controls, text-direction overrides, invisible padding and unencodable surrogates.
 # The zero-width joiners stay, because emoji and several scripts need them.
 _UNPRINTABLE = re.compile(
     "[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\xad\u034f\u200b\u202a-\u202e\u2060\u2066-\u2069"
     "\ufeff\ud800-\udfff\U000e0000-\U000e007f]"
-)
-_BYTE_ORDER_MARKS = (
-    (codecs.BOM_UTF8, "utf-8-sig"),
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
 )
 
 
@@ -45,14 +39,8 @@ def digest(*parts: str) -> str:
 
 
 def decode_file(data: bytes) -> str:
-    """A text file however an editor saved it: UTF-8, UTF-16 or -32 with a mark, or Windows-1252."""
-    for mark, encoding in _BYTE_ORDER_MARKS:
-        if data.startswith(mark):
-            return data.decode(encoding, errors="replace")
-    try:
-        return data.decode()
-    except UnicodeDecodeError:
-        return data.decode("cp1252", errors="replace")
+    """A text file however an editor saved it, for reading alone."""
+    return re.sub("[\ud800-\udfff]", "\ufffd", TextFile.of(data).text)
 
 
 def count(number: float, noun: str) -> str:

@@ -1,16 +1,19 @@
-"""Edits a person's text file so that what is not changed stays byte for byte."""
+"""A text file however an editor saved it. What an edit does not change stays byte for byte."""
 
-import codecs
 import re
 from dataclasses import dataclass
 
-_MARKS = {
-    codecs.BOM_UTF8: "utf-8",
-    codecs.BOM_UTF32_LE: "utf-32-le",
-    codecs.BOM_UTF32_BE: "utf-32-be",
-    codecs.BOM_UTF16_LE: "utf-16-le",
-    codecs.BOM_UTF16_BE: "utf-16-be",
-}
+_MARK = "\ufeff"
+
+
+def wide_encoding(head: bytes) -> str | None:
+    """UTF-16 or -32 with its byte order, if a file that begins with `head` is in one."""
+    for encoding in ("utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be"):
+        # Without a mark, two ASCII characters give it away by their zero bytes.
+        start = head[: len("ab".encode(encoding))].decode(encoding, errors="replace")
+        if start.startswith(_MARK) or (start.isascii() and start and "\0" not in start):
+            return encoding
+    return None
 
 
 @dataclass(frozen=True)
@@ -22,8 +25,9 @@ class TextFile:
 
     @classmethod
     def of(cls, data: bytes) -> "TextFile":
-        mark = next((mark for mark in _MARKS if data.startswith(mark)), b"")
-        body, encoding = data[len(mark) :], _MARKS.get(mark, "utf-8")
+        encoding = wide_encoding(data) or "utf-8"
+        mark = _MARK.encode(encoding) if data.startswith(_MARK.encode(encoding)) else b""
+        body = data[len(mark) :]
         if encoding != "utf-8":
             whole = len(body) - len(body) % len(" ".encode(encoding))
             return cls(body[:whole].decode(encoding, "surrogatepass"), mark, encoding, body[whole:])

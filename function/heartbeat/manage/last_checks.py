@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from heartbeat.app import Heartbeat
+from heartbeat.checks.checklist.schedules import same_name
 from heartbeat.config import read_text
 from heartbeat.core.errors import ConfigError
 from heartbeat.core.records import Draft
@@ -31,10 +32,10 @@ def export(heartbeat: Heartbeat, now: datetime) -> dict[str, dict[str, int]]:
 def import_file(heartbeat: Heartbeat, path: Path, now: datetime) -> Imported:
     imported = Imported()
     checks = heartbeat.config.checks
-    by_lower_name = {name.lower(): name for name in checks}
+    by_likeness = {same_name(name): name for name in checks}
     latest = (now + heartbeat.config.heartbeat.tick).timestamp()
     for key, value in _read(path).items():
-        name = key if key in checks else by_lower_name.get(key.strip().lower())
+        name = key if key in checks else by_likeness.get(same_name(key))
         if name is None:
             imported.notes.append(f"{one_line(key, 64)}: left out, as the config has no such check")
             continue

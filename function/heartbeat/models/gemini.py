@@ -77,8 +77,8 @@ def _config(settings: ModelSettings, prompt: Prompt) -> types.GenerateContentCon
     return config
 
 
-def _contents(prompt: Prompt) -> list[types.ContentUnion]:
-    contents: list[types.ContentUnion] = [types.UserContent(prompt.data)]
+def _contents(prompt: Prompt) -> list[types.Content]:
+    contents: list[types.Content] = [types.UserContent(prompt.data)]
     for exchange in prompt.exchanges:
         responses = (
             types.FunctionResponse(id=call.id, name=call.name, response={"result": result})

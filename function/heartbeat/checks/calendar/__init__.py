@@ -14,7 +14,7 @@ from heartbeat.core.items import Item
 from heartbeat.core.journal import Fate
 from heartbeat.core.ports import Context, Outcome
 from heartbeat.core.text import count, digest
-from heartbeat.core.times import DAY, HOUR
+from heartbeat.core.times import DAY, EPOCH, HOUR
 
 MOST_WATCHED = 200
 MOST_CONFLICTS = 20
@@ -71,7 +71,7 @@ def _problem(calendar: Calendar, broken: BrokenEvent) -> Item:
         id=digest(calendar.origin, broken.uid),
         kind="problem",
         title=broken.title,
-        summary=f'Could not read "{broken.title}" in {calendar.label}: {broken.reason}',
+        summary=f'In {calendar.label}, "{broken.title}" {broken.reason}, so it is not watched',
     )
 
 
@@ -120,12 +120,12 @@ class _Run:
             if entry.key in watched
             and (entry.event.start < self.horizon or self._is_imminent(entry.event))
         ]
+        self._note_left_out()
         if not any(e.event.start <= self.now + DAY or self._is_imminent(e.event) for e in agenda):
             return
         for entry in agenda:
             self._tell(entry, "announced", self.wording.announcement(entry.event))
             self._track(entry)
-        self._note_left_out()
 
     def remind(self) -> None:
         for record in self.announced:
@@ -238,8 +238,16 @@ class _Run:
         self.fates.append(Fate(id=item.id, title=item.title, fate="reported", why=line))
 
     def _note_left_out(self) -> None:
-        near = (entry for entry in self.found.entries if entry.event.start < self.horizon)
-        for entry in islice((e for e in near if not self.check.minds(e.event)), MOST_WATCHED):
+        """For `heartbeat why`. Noted as it comes into view and as it nears, not at every run."""
+        since = self.since + self.check.settings.lookahead if self.context.memory else EPOCH
+        left_out = (
+            entry
+            for entry in self.found.entries
+            if not self.check.minds(entry.event)
+            and entry.event.start < self.horizon
+            and (entry.event.start >= since or entry.event.start < self.now + SHORT_NOTICE)
+        )
+        for entry in islice(left_out, MOST_WATCHED):
             status = entry.event.status
             why = "ignore has its title" if status == "on" else f"it is {status}"
             self.fates.append(Fate(id=entry.key, title=entry.event.title, fate="ignored", why=why))

@@ -42,6 +42,7 @@ class ChecklistCheck:
     workspace: Workspace
     tools: Sequence[Tool]
     agents: Sequence[str]
+    other_checks: Sequence[str]
 
     def run(self, context: Context) -> Outcome:
         run = _Run(self, context)
@@ -63,7 +64,7 @@ class ChecklistCheck:
     def read(self, context: Context) -> Checklist | None:
         if self.settings.prompt:
             return Checklist(instructions=self.settings.prompt)
-        return self.notebook(context).read()
+        return self.notebook(context).read(self.other_checks)
 
 
 def note_item(note: Note, context: Context) -> Item:
@@ -116,9 +117,10 @@ class _Run:
         if self.context.only_woken and not woken_for:
             return
         tools = {tool.spec.name: tool for tool in (*self.check.tools, *self.actions.tools())}
-        conversation = Conversation(
-            self.context, self.memory, tools, self.check.settings.max_run_usd
-        )
+        # Short of the check's deadline, so that due notes outlive a tool that hangs.
+        deadline = self.context.deadline
+        context = replace(self.context, deadline=deadline.at_most(deadline.remaining * 0.8))
+        conversation = Conversation(context, self.memory, tools, self.check.settings.max_run_usd)
         today = self.now.astimezone(self.context.zone).date()
         basis = digest(self.checklist.instructions, str(today), *tools)
         try:
@@ -129,6 +131,9 @@ class _Run:
                 self._finish(conversation, findings, basis)
         except OverBudgetError:
             pass
+        except TimeoutError:
+            slow = CheckError("its tools took too long", "Raise heartbeat.timeout.")
+            self.result.failure = conversation.failure or slow
         except CheckError as error:
             self.result.failure = error
         self.result.failure = self.result.failure or conversation.failure

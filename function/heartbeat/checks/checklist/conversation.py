@@ -45,6 +45,7 @@ class Conversation:
         exchanges: list[Exchange] = []
         spent = 0.0
         while True:
+            self.context.deadline.check()
             used_up = self._calls >= MOST_CALLS or spent >= self.most_usd or self._room <= 0
             question = Question(
                 "checklist",

@@ -1,6 +1,6 @@
 """HEARTBEAT.md in the workspace, and the archive that finished notes move to."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from importlib import resources
@@ -31,11 +31,11 @@ class Notebook:
     zone: ZoneInfo
     deadline: Deadline
 
-    def read(self) -> Checklist | None:
+    def read(self, checks: Collection[str] = ()) -> Checklist | None:
         file = self.workspace.read(self._path(), self.deadline, limit=MOST_BYTES)
         if file and file.size > MOST_BYTES:
             raise _too_big()
-        return self._parse(file.data) if file else None
+        return self._parse(file.data, checks) if file else None
 
     def create(self) -> None:
         self.workspace.edit(FILE, lambda data: _template() if data is None else None, self.deadline)
@@ -89,8 +89,8 @@ class Notebook:
             if (note := read_note(line, self.now, self.zone)) and note.id in ids
         ]
 
-    def _parse(self, data: bytes) -> Checklist:
-        return read_checklist(TextFile.of(data).text, self.now, self.zone)
+    def _parse(self, data: bytes, checks: Collection[str] = ()) -> Checklist:
+        return read_checklist(TextFile.of(data).text, self.now, self.zone, checks)
 
     def _path(self) -> str:
         """A heartbeat.md counts too, so that a Mac's folder works unchanged on Linux."""

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
+from heartbeat.checks.checklist.schedules import lines_covered, rows_in, same_name
 from heartbeat.core.dates import UnclearDateError, read_moment
 from heartbeat.core.text import digest, one_line
 from heartbeat.core.times import MINUTE
@@ -94,9 +95,15 @@ def read_note(line: str, now: datetime, zone: ZoneInfo) -> Note | None:
     return Note(note_id, text, due, expires, unclear, "d" in tags, BY_MODEL in line)
 
 
-def read_checklist(text: str, now: datetime, zone: ZoneInfo) -> Checklist:
+def read_checklist(
+    text: str, now: datetime, zone: ZoneInfo, checks: Collection[str] = ()
+) -> Checklist:
+    """A schedule that has become one of `checks` is left out, or it would run twice."""
     checklist, shown, asks_something = Checklist(), [], False
-    for _, line in open_lines(text):
+    lines, taken = list(open_lines(text)), set(map(same_name, checks))
+    rows = rows_in(lines)
+    moved = lines_covered(rows, [row for row in rows if same_name(row.check_name) in taken])
+    for line in (line for number, line in lines if number not in moved):
         if note := read_note(line, now, zone):
             checklist.notes.append(note)
             if note.timed or note.by_model or note.has_expired(now):
@@ -112,12 +119,10 @@ def note_line(
     text: str, zone: ZoneInfo, due: datetime | None = None, expires: datetime | None = None
 ) -> str:
     """`text` stays text: it can open no comment and pose as no tag."""
-    plain = (
-        _TAG.sub(r"\1 \2", one_line(text, TEXT_LIMIT)).replace("<!--", "<!-").replace("-->", "->")
-    )
+    plain = re.sub(r"(?<=<!)--+|--+(?=>)", "-", one_line(text, TEXT_LIMIT))
     while _TAG.search(plain):
         plain = _TAG.sub(r"\1 \2", plain)
-    line = f"- [ ] {plain}"
+    line = f"- [ ] {one_line(plain, TEXT_LIMIT)}"
     if due:
         line += f" (due: {_spelled(due, zone)})"
     if expires:

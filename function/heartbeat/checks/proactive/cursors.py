@@ -10,11 +10,11 @@ from dataclasses import dataclass, replace
 
 from pydantic import BaseModel
 
-from heartbeat.checks.proactive.encodings import wide_encoding
 from heartbeat.checks.proactive.levels import as_error
 from heartbeat.core.deadline import Deadline
 from heartbeat.core.files import Entry, Workspace
 from heartbeat.core.text import decode_file, digest
+from heartbeat.core.textfile import wide_encoding
 
 MOST_UNREAD = 4_000_000
 _MOST_UNPACKED = 20_000_000

@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterable
 from datetime import date
 
-from heartbeat.checks.proactive.encodings import decode, encoding_of
 from heartbeat.core.redact import redact
-from heartbeat.core.text import one_line
+from heartbeat.core.text import decode_file, one_line
+from heartbeat.core.textfile import TextFile
 
 MOST_FACTS = 20
 FACT_LIMIT = 300
@@ -19,12 +19,12 @@ _SENTENCE_END = re.compile(r"(?<=[.!?])\s|。")
 
 
 def has_section(content: bytes, day: date) -> bool:
-    return _heading(day) in map(str.strip, decode(content).splitlines())
+    return _heading(day) in map(str.strip, decode_file(content).splitlines())
 
 
 def new_facts(content: bytes, proposed: Iterable[str]) -> list[str]:
     """As plain text, without those that a line or a sentence of the file already says."""
-    lines = decode(content).splitlines()
+    lines = decode_file(content).splitlines()
     known = {_gist(part) for line in lines for part in (line, *_SENTENCE_END.split(line))}
     facts = []
     for fact in map(_plain, proposed):
@@ -35,13 +35,10 @@ def new_facts(content: bytes, proposed: Iterable[str]) -> list[str]:
 
 
 def with_section(content: bytes, day: date, facts: Iterable[str]) -> bytes:
-    text = decode(content)
-    first_ending = re.search(r"\r\n|\n|\r", text)
-    newline = first_ending[0] if first_ending else "\n"
-    gap = 0 if not text or text.endswith(2 * newline) else 1 if text.endswith(newline) else 2
-    lines = [*[""] * gap, _heading(day), "", *(f"- {fact}" for fact in facts), ""]
-    # Markdown reads &#26481; as the character, so an old encoding loses nothing.
-    return content + newline.join(lines).encode(encoding_of(content), errors="xmlcharrefreplace")
+    file = TextFile.of(content)
+    ends_in_a_blank_line = not file.text or re.search(r"(\n\r?\n|\r\r)\Z", file.text)
+    gap = [] if ends_in_a_blank_line else [""]
+    return file.with_lines(*gap, _heading(day), "", *(f"- {fact}" for fact in facts))
 
 
 def _heading(day: date) -> str:

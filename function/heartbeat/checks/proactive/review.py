@@ -6,14 +6,13 @@ from datetime import date
 from pydantic import BaseModel
 
 from heartbeat.checks.proactive import facts
-from heartbeat.checks.proactive.encodings import decode
 from heartbeat.checks.workspace.wording import some_of
 from heartbeat.core.deadline import Deadline
 from heartbeat.core.files import MOST_BYTES, Workspace, too_long_to_edit
 from heartbeat.core.items import Item
 from heartbeat.core.ports import Context, Finding, Question
 from heartbeat.core.redact import redact
-from heartbeat.core.text import count, digest
+from heartbeat.core.text import count, decode_file, digest
 from heartbeat.core.times import DAY
 
 MEMORY_FILE = "MEMORY.md"
@@ -106,7 +105,7 @@ def _read(paths: Sequence[str], workspace: Workspace, deadline: Deadline) -> str
 
 
 def _for_prompt(data: bytes) -> str:
-    return redact("\n".join(decode(data).splitlines()))
+    return redact("\n".join(decode_file(data).splitlines()))
 
 
 def _shortened(text: str, limit: int) -> str:
