@@ -53,6 +53,41 @@ def finds_what_is_marked(request):
     return reply(json.dumps({"findings": findings}))
 
 
+def findings(*summaries, item=None):
+    listed = [{"item": item, "urgency": "normal", "summary": each} for each in summaries]
+    return json.dumps({"findings": listed})
+
+
+def calls(*requests):
+    """An answer that calls each (tool, arguments), in the dialect that it is asked in."""
+
+    def answer(request):
+        numbered = [(f"call-{n}", name, given) for n, (name, given) in enumerate(requests)]
+        if "messages" in request.json:
+            reply = openai(None, "tool_calls")
+            reply.body["choices"][0]["message"]["tool_calls"] = [
+                {"id": i, "type": "function", "function": {"name": n, "arguments": json.dumps(a)}}
+                for i, n, a in numbered
+            ]
+            return reply
+        parts = [{"functionCall": {"id": i, "name": n, "args": a}} for i, n, a in numbered]
+        parts[0]["thoughtSignature"] = "c2lnbmF0dXJl"
+        reply = gemini("")
+        reply.body["candidates"][0]["content"]["parts"] = parts
+        return reply
+
+    return answer
+
+
+def tool_results(request):
+    """What the tools have answered so far in this run."""
+    body = request.json
+    if "messages" in body:
+        return [each["content"] for each in body["messages"] if each["role"] == "tool"]
+    parts = (part for content in body["contents"] for part in content["parts"])
+    return [p["functionResponse"]["response"]["result"] for p in parts if "functionResponse" in p]
+
+
 class Model(Server):
     @property
     def settings(self):

@@ -1,0 +1,189 @@
+import pytest
+
+from rig.home import at, calendar, component, event
+from rig.http import Answer, Server
+
+
+def said(results):
+    return {f"{now:%a %H:%M}": r.text for now, r in results.items() if r.status == "report"}
+
+
+def todo(title, due, *extra):
+    return component("VTODO", title, f"DUE:{due:%Y%m%dT%H%M%SZ}", *extra)
+
+
+def test_a_normal_week_brings_one_agenda_a_day(home):
+    daily = ("RRULE:FREQ=DAILY",)
+    home.set_calendar(
+        event("Standup", at("09:30"), 15, *daily),
+        event("Lunch", at("12:00"), 60, *daily),
+        event("Lunch with the investor", at("13:00", day=1)),
+        event("Review", at("16:00"), 60, *daily),
+    )
+    home.configure(calendar={"window": "08:00-22:00", "ignore": "lunch", "remind_before": "off"})
+    agendas = said(home.run(at("08:00"), at("22:00", day=4)))
+    assert agendas["Mon 08:00"].splitlines() == [
+        "Upcoming: Standup at 09:30 (1.5 hours)",
+        "Upcoming: Review at 16:00 (8 hours)",
+        "Upcoming: Standup tomorrow at 09:30 (25.5 hours)",
+        "Upcoming: Lunch with the investor tomorrow at 13:00 (29 hours)",
+        "Upcoming: Review tomorrow at 16:00 (32 hours)",
+    ]
+    assert [when[:3] for when in agendas] == ["Mon", "Tue", "Wed", "Thu", "Fri"]
+
+
+def test_conflicts_deadlines_and_all_day_events(home):
+    home.set_calendar(
+        event("Sync", at("14:00")),
+        event("Dentist", at("14:30")),
+        event("Back to back", at("15:30")),
+        event("Focus", at("14:00"), 60, "TRANSP:TRANSPARENT"),
+        component("VEVENT", "Holiday", "DTSTART;VALUE=DATE:20270112"),
+        todo("Taxes", at("17:00", day=1)),
+        todo("Done", at("17:00"), "STATUS:COMPLETED"),
+    )
+    home.configure(heartbeat={"timezone": "Europe/Berlin"}, calendar={})
+    result = home.tick(at("09:00"))
+    assert result.text.splitlines()[-3:] == [
+        "Upcoming: Holiday tomorrow (all day)",
+        "Deadline: Taxes, due tomorrow at 18:00 (32 hours)",
+        "Conflict: Sync and Dentist overlap at 15:30 for 30 minutes",
+    ]
+    assert [(item.kind, item.at) for item in result.items[-3:]] == [
+        ("event", "2027-01-12"),
+        ("deadline", "2027-01-12T18:00:00+01:00"),
+        ("conflict", "2027-01-11T15:30:00+01:00"),
+    ]
+
+
+def test_a_reminder_wakes_the_check_outside_its_window(home):
+    home.set_calendar(event("Flight", at("06:00", day=1), 60, "LOCATION:Gate 4"))
+    home.configure(email={"every": "5m"}, calendar={"window": "08:00-22:00"})
+    results = home.run(at("20:00"), at("09:00", day=1))
+    assert said(results) == {
+        "Mon 20:05": "Upcoming: Flight tomorrow at 06:00 (9.9 hours)",
+        "Tue 05:45": "Starting soon: Flight at 06:00 (15 minutes) — Gate 4",
+    }
+    assert results[at("05:45", day=1)].items[0].urgency == "high"
+
+
+def test_an_event_that_is_first_seen_just_before_it_starts_is_told_once(home):
+    home.set_calendar(event("Call", at("09:10")))
+    home.configure(calendar={})
+    results = home.run(at("09:00"), at("12:00"))
+    assert said(results) == {"Mon 09:00": "Upcoming: Call at 09:10 (10 minutes)"}
+    assert results[at("09:00")].items[0].urgency == "high"
+
+
+WEEKLY = "RRULE:FREQ=WEEKLY"
+DECLINED = "ATTENDEE;PARTSTAT=DECLINED:mailto:me@example.com"
+
+
+@pytest.mark.parametrize(
+    ("rule", "after", "expected"),
+    [
+        pytest.param((), [], "Cancelled: Sync at 14:00", id="deleted"),
+        pytest.param(
+            (),
+            [event("Sync", at("14:00"), 60, "STATUS:CANCELLED")],
+            "Cancelled: Sync at 14:00",
+            id="cancelled",
+        ),
+        pytest.param(
+            (),
+            [event("Sync", at("16:00"))],
+            "Moved: Sync is now at 16:00 (was at 14:00)",
+            id="moved",
+        ),
+        pytest.param(
+            (),
+            [event("Sync", at("14:00", day=60))],
+            "Moved: Sync is now on Fri 12 Mar at 14:00 (was at 14:00)",
+            id="moved-far",
+        ),
+        pytest.param(
+            (),
+            [event("Sync", at("14:00"), 120)],
+            "Changed: Sync at 14:00 now ends at 16:00",
+            id="longer",
+        ),
+        pytest.param(
+            (WEEKLY,),
+            [event("Sync", at("15:00"), 60, WEEKLY)],
+            "Moved: Sync is now at 15:00 (was at 14:00)",
+            id="whole-series-moved",
+        ),
+        pytest.param(
+            (WEEKLY,),
+            [event("Sync", at("14:00"), 60, WEEKLY, "EXDATE:20270111T140000Z")],
+            "Cancelled: Sync at 14:00",
+            id="one-of-a-series-dropped",
+        ),
+        pytest.param((), [event("Sync", at("14:00"), uid="new")], "HEARTBEAT_OK", id="new-uid"),
+        pytest.param((), [event("Sync!", at("14:00"), uid="Sync")], "HEARTBEAT_OK", id="renamed"),
+        pytest.param((), [event("Sync", at("14:00"), 60, DECLINED)], "HEARTBEAT_OK", id="declined"),
+    ],
+)
+def test_a_change_to_an_announced_event_is_told_once(home, rule, after, expected):
+    home.set_calendar(event("Sync", at("14:00"), 60, *rule))
+    home.configure(calendar={"me": "me@example.com"})
+    home.tick(at("08:00"))
+    home.set_calendar(*after)
+    assert [home.tick(at(clock)).text for clock in ("10:00", "12:00")] == [expected, "HEARTBEAT_OK"]
+
+
+def test_the_reminder_follows_a_move(home):
+    home.set_calendar(event("Sync", at("09:00")))
+    home.configure(calendar={})
+    home.tick(at("08:00"))
+    home.set_calendar(event("Sync", at("11:00")))
+    assert said(home.run(at("08:05"), at("12:00"))) == {
+        "Mon 08:45": "Moved: Sync is now at 11:00 (was at 09:00)",
+        "Mon 10:45": "Starting soon: Sync at 11:00 (15 minutes)",
+    }
+
+
+@pytest.mark.parametrize("uid", ["Sync", "another"])
+def test_a_meeting_in_two_calendars_counts_once(home, uid):
+    home.set_calendar(event("Sync", at("14:00")))
+    home.set_calendar(event("Sync", at("14:00"), uid=uid), name="team.ics")
+    home.configure(calendar={"source": ["work.ics", "team.ics"]})
+    assert home.tick(at("09:00")).text == "Upcoming: Sync at 14:00 (5 hours)"
+    (home.path / "work.ics").unlink()
+    assert home.tick(at("11:00")).items == []
+
+
+def test_a_source_that_is_down_is_named_cancels_nothing_and_still_reminds(home, hook):
+    with Server(Answer(body=calendar(event("Remote", at("14:00"))))) as feed:
+        home.configure(calendar={"source": ["work.ics", f"{feed.url}/private-abc.ics"]}, hook=hook)
+        home.tick(at("09:00"))
+        feed.default = Answer(500)
+        home.set_calendar(event("Local", at("16:00")))
+        results = home.run(at("11:00"), at("15:00"))
+    assert results[at("11:00")].status == "failed"
+    assert [body["text"].split(" at ")[0] for body in hook.bodies("report")] == [
+        "Upcoming: Remote",
+        "Upcoming: Local",
+        "Starting soon: Remote",
+    ]
+    (failure,) = hook.bodies("failure")
+    assert "127.0.0.1" in failure["text"]
+    assert "private" not in failure["text"]
+
+
+def test_a_broken_event_is_named_once_and_hides_no_other(home):
+    home.set_calendar(component("VEVENT", "Odd", "DTSTART:soon"), event("Sync", at("14:00")))
+    home.configure(calendar={})
+    announcement, problem = home.tick(at("09:00")).text.splitlines()
+    assert announcement.startswith("Upcoming: Sync")
+    assert problem.startswith('In work.ics, "Odd" ')
+    assert home.tick(at("11:00")).text == "HEARTBEAT_OK"
+
+
+def test_a_deadline_that_passed_in_an_outage_is_told_once(home):
+    home.configure(calendar={})
+    home.tick(at("09:00"))
+    home.set_calendar(todo("Taxes", at("17:00", day=1)), event("Over", at("10:00", day=1)))
+    assert said(home.run(at("09:00", day=3), at("18:00", day=3))) == {
+        "Thu 09:00": "Overdue: Taxes, due on Tue 12 Jan at 17:00"
+    }

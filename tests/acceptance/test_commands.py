@@ -1,0 +1,205 @@
+import json
+import sqlite3
+import subprocess
+import sys
+from contextlib import closing
+
+import pytest
+
+from rig.home import at, event
+from rig.http import Answer, Server
+from rig.model import error
+
+
+def stored(home, edit=None):
+    with closing(sqlite3.connect(home.path / ".heartbeat/state.db")) as db, db:
+        (text,) = db.execute("SELECT json FROM documents WHERE key = 'state'").fetchone()
+        if edit:
+            db.execute("UPDATE documents SET json = ? WHERE key = 'state'", [text := edit(text)])
+    return text
+
+
+def test_an_idle_tick_writes_nothing_and_imports_nothing_heavy(home, model, hook):
+    home.configure(email={}, calendar={}, checklist={}, model=model, hook=hook)
+    home.run(at("09:00"), at("09:10"))
+    database = home.path / ".heartbeat/state.db"
+    before = database.read_bytes(), database.stat().st_mtime_ns
+    script = (
+        "import sys, datetime, heartbeat\n"
+        "now = datetime.datetime.fromisoformat(sys.argv[2])\n"
+        "print(heartbeat.Heartbeat.from_file(sys.argv[1]).tick(now).status, *sys.modules)"
+    )
+    command = [sys.executable, "-c", script, home.config, at("09:10").isoformat()]
+    status, *modules = subprocess.check_output(command, text=True).split()
+    heavy = {"google.genai", "httpx", "icalendar", "imapclient", "apprise", "obstore", "grpc"}
+    assert (status, heavy & set(modules)) == ("idle", set())
+    assert (database.read_bytes(), database.stat().st_mtime_ns) == before
+
+
+def test_timeout_cuts_off_a_source_that_drips(home):
+    with Server(Answer(drip=True)) as feed:
+        home.configure(heartbeat={"timeout": "2s"}, calendar={"source": feed.url})
+        ran = home.cli("tick")
+    assert ran.code == 1
+    assert ran.out.startswith("Heartbeat check failed: timed out after 2 seconds")
+    assert json.loads(ran.err)["severity"] == "ERROR"
+
+
+@pytest.mark.parametrize(
+    ("edit", "message"),
+    [
+        pytest.param(lambda text: text[:-9], "is damaged", id="cut-off"),
+        pytest.param(lambda text: "[]", "is damaged", id="another-shape"),
+        pytest.param(lambda t: t.replace('"outbox":[]', '"outbox":7'), "at outbox", id="one-field"),
+        pytest.param(lambda t: t.replace('"version":1', '"version":2'), "Upgrade", id="newer"),
+    ],
+)
+def test_state_that_cannot_be_read_is_never_overwritten(home, edit, message):
+    home.configure(email={})
+    home.tick(at("09:00"))
+    damaged = stored(home, edit)
+    for ran in (home.cli("tick"), home.cli("pause"), home.import_state(at("10:00"), email=0)):
+        assert ran.code == 1
+        assert message in ran.out + ran.err
+    assert stored(home) == damaged
+
+
+def test_a_file_that_is_no_database_is_left_alone(home):
+    home.configure(heartbeat={"store": "sqlite:work.ics"}, email={})
+    before = (home.path / "work.ics").read_bytes()
+    assert "left untouched" in home.cli("tick").out
+    assert (home.path / "work.ics").read_bytes() == before
+
+
+def test_an_invalid_stored_timestamp_harms_no_other(home):
+    home.configure(email={}, calendar={})
+    home.run(at("09:00"), at("09:10"))
+    stored(home, lambda text: text.replace('"last_run":"2027-01-11T09:00:00Z"', '"last_run":"x"'))
+    assert home.last_checks(at("09:10")) == {"email": 0, "calendar": at("09:05").timestamp()}
+
+
+def test_importing_state_names_what_it_leaves_out(home):
+    home.configure(email={}, calendar={})
+    ran = home.import_state(at("09:00"), Email=at("08:00"), calendar=at("09:06"), weather=1)
+    assert home.last_checks(at("09:00")) == {"email": at("08:00").timestamp(), "calendar": 0}
+    assert "in the future" in ran.out
+    assert "weather: left out" in ran.out
+
+
+def test_status_and_history(home):
+    home.configure(email={"window": "09:00-21:00"}, calendar={"source": "gone.ics"})
+    assert home.status(at("20:00"))["health"] == "new"
+    home.receive("Urgent [red]x[/red]")
+    home.run(at("20:45"), at("20:55"))
+    email, calendar = home.status(at("20:55"))["checks"]
+    assert (email["last_status"], email["next_run"]) == ("report", "2027-01-12T09:00:00+00:00")
+    assert "gone.ics" in calendar["failure"]["reason"]
+    runs = home.cli("history", "--json").json["runs"]
+    assert [(run["check"], run["status"]) for run in runs] == [
+        ("calendar", "failed"),
+        ("email", "report"),
+    ]
+    assert "Urgent [red]x[/red]" in home.cli("history", "--check", "email").out
+
+
+def test_status_notices_that_ticks_have_stopped(home):
+    home.configure(email={})
+    home.tick(at("09:00"))
+    assert [home.status(at(t))["health"] for t in ("09:45", "09:46")] == ["healthy", "stale"]
+
+
+def test_the_demo_needs_nothing(home, monkeypatch):
+    monkeypatch.setenv("HEARTBEAT_STORE", f"sqlite:{home.path}/real.db")
+    ran = home.cli("demo")
+    assert ran.code == 0
+    for part in ("VIP mail from lead@example.com: [Sample]", "Conflict: [Sample]", "HEARTBEAT_OK"):
+        assert part in ran.out
+    assert not (home.path / "real.db").exists()
+
+
+def test_why_names_each_fate(home, model, hook):
+    home.configure(
+        email={"ignore": "@ads.example"}, calendar={"ignore": "Lunch"}, model=model, hook=hook
+    )
+    home.set_calendar(event("Lunch", at("12:00")))
+    home.receive("Socks", "x@ads.example")
+    home.receive("Photos")
+    home.receive("Contract [act]")
+    home.run(at("09:00"), at("09:30"))
+    hook.default = Answer(503)
+    home.receive("Invoice [act]")
+    home.tick(at("09:30"))
+    home.receive("Digest", headers={"List-Id": "<x.example>"})
+    home.receive("Question")
+    model.default = error(401)
+    home.tick(at("10:00"))
+
+    def why(text, now=at("10:00")):  # noqa: B008
+        return home.cli("why", text, "--json", "--now", now).json["matches"]
+
+    fates = {
+        "ads.example": "ignored",
+        "lunch": "ignored",
+        "photos": "passed_over",
+        "contract": "sent",
+        "invoice": "held",
+        "digest": "bulk",
+        "question": "queued",
+    }
+    assert {text: match["fate"] for text in fates for match in why(text)} == fates
+    assert why("contract")[0]["explanation"] == "sent to hook on Mon 11 Jan 09:00"
+    assert why("contract", at("09:01", day=7)) == []
+
+
+def test_simulate_agrees_with_real_ticks_and_touches_nothing(home):
+    home.configure(email={"window": "09:00-21:00"}, calendar={}, checklist={"every": "3h"})
+    simulated = home.cli("simulate", "--days", 2, "--json", "--now", at("00:00")).json
+    assert "█" in home.cli("simulate").out
+    assert not (home.path / ".heartbeat").exists()
+    real = home.run(at("00:00"), at("00:00", day=2))
+    assert simulated["runs"] == [
+        {"time": now.isoformat(), "check": result.check}
+        for now, result in real.items()
+        if result.check
+    ]
+    assert simulated["totals"]["email"] == 48
+
+
+def doctor(home, *flags):
+    ran = home.cli("doctor", "--json", "--now", at("09:00"), *flags)
+    return ran.code, [(line["part"], line["status"], line["detail"]) for line in ran.json["lines"]]
+
+
+def test_doctor_tries_each_part_and_sends_only_when_asked(home, model, hook):
+    home.configure(email={}, calendar={"source": ["work.ics", "gone.ics"]}, model=model, hook=hook)
+    code, lines = doctor(home)
+    assert (code, hook.requests, len(model.requests)) == (1, [], 1)
+    assert [line[:2] for line in lines] == [
+        ("config", "ok"),
+        ("store", "ok"),
+        ("check email", "ok"),
+        ("check calendar: work.ics", "ok"),
+        ("check calendar: gone.ics", "failed"),
+        ("model", "ok"),
+        ("notify hook", "ok"),
+    ]
+    hook.default = Answer(401)
+    assert doctor(home, "--send")[1][-1] == ("notify hook", "failed", "answered HTTP 401")
+    assert home.last_checks(at("09:00")) == {}
+
+
+@pytest.mark.parametrize(
+    ("name", "checks", "warning"),
+    [
+        ("gemini-2.0-flash", {}, "was retired on 2026-06-01"),
+        ("gemini-3.1-flash-lite", {}, "will be retired on 2027-05-07"),
+        ("gemini-9", {}, "no known price"),
+        (None, {"email": {"every": "5m"}, "calendar": {"every": "5m"}}, "do not all fit"),
+        (None, {"email": {"window": "09:01-09:03"}}, "shorter than the tick"),
+    ],
+)
+def test_doctor_warns(home, model, name, checks, warning):
+    home.configure(model=name and model.settings | {"name": name}, **checks)
+    code, lines = doctor(home)
+    assert code == 0
+    assert any(status == "warning" and warning in detail for _, status, detail in lines)

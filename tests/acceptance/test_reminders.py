@@ -1,0 +1,203 @@
+import codecs
+
+import pytest
+
+from heartbeat.checks.checklist.notebook import Notebook
+from heartbeat.core.errors import CheckError
+from rig.home import at
+from rig.model import error, findings, gemini
+
+NOW = at("10:07")  # A Monday.
+
+
+@pytest.fixture
+def file(home):
+    home.configure(checklist={})
+    return home.path / "HEARTBEAT.md"
+
+
+def said(results):
+    return {f"{now:%a %H:%M}": r.text for now, r in results.items() if r.text != "HEARTBEAT_OK"}
+
+
+@pytest.mark.parametrize(
+    ("sentence", "line"),
+    [
+        (
+            "don't forget to check the visa portal on Friday at 9",
+            "Check the visa portal (due: 2027-01-15 09:00)",
+        ),
+        ("Remind me tomorrow at 3 to call Ann, please", "Call Ann (due: 2027-01-12 15:00)"),
+        ("remind me in 20 minutes to stir", "Stir (due: 2027-01-11 10:27)"),
+        ("remind me in two days about the rent", "The rent (due: 2027-01-13 09:00)"),
+        ("remind me to leave at 9", "Leave (due: 2027-01-11 21:00)"),
+        ("remind me to leave at 9am", "Leave (due: 2027-01-12 09:00)"),
+        ("remind me on Monday at 8am to run", "Run (due: 2027-01-18 08:00)"),
+        ("remind me tonight to lock up", "Lock up (due: 2027-01-11 20:00)"),
+        ("water the plants tomorrow evening at 7", "Water the plants (due: 2027-01-12 19:00)"),
+        ("pay the fee on 3rd of March at 17:30", "Pay the fee (due: 2027-03-03 17:30)"),
+        ("renew by 25/02/2027", "Renew (due: 2027-02-25 09:00)"),
+        ("remind me to renew on 03/04", "Renew on 03/04"),
+        (
+            "keep an eye on the parcel until Thursday",
+            "Keep an eye on the parcel (expires: 2027-01-14)",
+        ),
+        ("remind me to look at 3 flats", "Look at 3 flats"),
+        ("remind me to read Friday's report", "Read Friday's report"),
+        ("remind me every day at 5 to stretch", "Every day at 5 to stretch"),
+        ("remind me of x <!-- \n# y (due: never)", "X <!- # y due never"),
+    ],
+)
+def test_rules_store_a_cleaned_note(home, file, sentence, line):
+    file.write_text("Mine")
+    ran = home.cli("remind", sentence, "--now", NOW)
+    assert ran.out.startswith("Added to heartbeat reminders")
+    assert file.read_text() == f"Mine\n- [ ] {line}\n"
+
+
+def test_the_answer_says_what_was_understood(home, file):
+    def reply(*words):
+        return home.cli("remind", *words, "--now", NOW).out
+
+    assert reply("call on Friday at 9").endswith(": Call (due Friday 2027-01-15 09:00)\n")
+    assert reply("call", "--due", "2027-02-01T08:00").endswith("2027-02-01 08:00)\n")
+    assert reply("call", "--due", "2h").endswith("2027-01-11 12:07)\n")
+    assert '"03/04" could be two different days' in reply("renew on 03/04")
+    assert (
+        home.cli("remind", "remind me").code == home.cli("remind", "x", "--due", "soon").code == 2
+    )
+
+
+@pytest.mark.parametrize(
+    ("answer", "line"),
+    [
+        (
+            gemini(findings("Visum prüfen (due: 2027-01-15 09:00)")),
+            "Visum prüfen (due: 2027-01-15 09:00)",
+        ),
+        (error(400), "Erinnere mich Freitag ans Visum"),
+    ],
+)
+def test_the_model_cleans_it_if_it_can(home, file, model, answer, line):
+    home.configure(checklist={}, model=model)
+    model.default = answer
+    home.cli("remind", "erinnere mich Freitag ans Visum", "--now", NOW)
+    assert file.read_text(encoding="utf-8").endswith(f"- [ ] {line}\n")
+    assert (
+        home.cli("costs", "--json", "--now", NOW).json["months"][0]["features"]["reminders"][
+            "calls"
+        ]
+        == 1
+    )
+
+
+def test_a_due_note_is_delivered_once_within_a_tick_with_no_model(home, file, store, model):
+    home.configure(heartbeat={"store": store}, checklist={"window": "09:00-10:00"})
+    file.write_text("- Check things\n")
+    home.cli("remind", "call Ann at 10:12", "--now", NOW)
+    home.configure(heartbeat={"store": store}, checklist={"window": "09:00-10:00"}, model=model)
+    results = home.run(at("10:10"), at("11:00"))
+    assert said(results) == {"Mon 10:15": "Reminder: Call Ann"}
+    assert (results[at("10:15")].items[0].urgency, model.requests) == ("high", [])
+    assert file.read_text() == "- Check things\n"
+    archive = (home.path / "HEARTBEAT.archive.2027.md").read_text()
+    assert archive == "- [ ] Call Ann (due: 2027-01-11 10:12) (delivered 2027-01-11)\n"
+
+
+@pytest.mark.parametrize(
+    ("mark", "encoding"),
+    [(codecs.BOM_UTF8, "utf-8"), (codecs.BOM_UTF16_LE, "utf-16-le"), (b"", "cp1252")],
+)
+def test_the_rest_of_the_file_stays_byte_for_byte(home, file, mark, encoding):
+    kept = [
+        "# Café  \r\n",
+        "\t* odd\n",
+        "<!-- - [ ] Hidden (due: 2020-01-01) -->\r\n",
+        "- [X] Done (due: 2020-01-01)",
+    ]
+    gone = [
+        "- [ ] Café (DUE: 2027-01-05 09:00) (expires: 2027-01-06)\r\n",
+        "* Old (expires: 2027-01-10)\r\n",
+    ]
+    text = "".join([kept[0], gone[0], kept[1], gone[1], *kept[2:]])
+    file.write_bytes(mark + text.encode(encoding))
+    assert home.tick(NOW, "checklist").text == "Reminder: Café (was due Tue 05 Jan 09:00)"
+    assert file.read_bytes() == mark + "".join(kept).encode(encoding)
+
+
+def test_a_date_alone_expires_at_the_end_of_that_local_day(home, file):
+    home.configure(heartbeat={"timezone": "Asia/Tokyo"}, checklist={})
+    file.write_text("- [ ] Parcel (expires: 2027-01-11)\n")
+    home.tick(at("14:59"), "checklist")
+    assert "Parcel" in file.read_text()
+    home.tick(at("15:00"), "checklist")
+    assert file.read_text() == ""
+
+
+@pytest.mark.parametrize(
+    ("written", "due"),
+    [
+        ("2027/1/15 9:30", "2027-01-15T09:30"),
+        ("2027-01-15T09:30+01:00", "2027-01-15T08:30"),
+        ("Jan 15, 2027 at 5pm", "2027-01-15T17:00"),
+        ("Friday 15th January noon", "2027-01-15T12:00"),
+        ("15/01/27 17.30", "2027-01-15T17:30"),
+        ("1/15", "2027-01-15T09:00"),
+        ("03.04.2027", "2027-04-03T09:00"),
+        ("2027年1月15日", "2027-01-15T09:00"),
+        ("30 Dec", "2026-12-30T09:00"),
+        ("03/04", None),
+        ("03/04/2027", None),
+        ("Friday", None),
+        ("2027-02-30", None),
+        ("15 Jan 9:00 CST", None),
+    ],
+)
+def test_spellings_of_a_date(home, file, written, due):
+    file.write_text(f"- [ ] Renew (due: {written})\n", encoding="utf-8")
+    (note,) = home.cli("reminders", "--json", "--now", NOW).json["reminders"]
+    assert (note["due"] and note["due"][:16], bool(note["problem"])) == (due, due is None)
+
+
+def test_an_ambiguous_date_keeps_its_note_and_is_pointed_out_once(home, file):
+    file.write_text(text := "- [ ] Renew (due: 03/04) (expires: 2027-01-01)\n")
+    (told,) = said(home.run(at("09:00"), at("09:00", day=2))).values()
+    assert '"03/04" could be two different days' in told
+    assert file.read_text() == text
+
+
+def test_a_note_that_cannot_be_archived_is_not_delivered_again(home, file, monkeypatch, hook):
+    home.configure(checklist={}, hook=hook)
+    file.write_text("- [ ] Call (due: 2027-01-11 09:00)\n")
+
+    def refuse(*_):
+        raise CheckError("the disk is full", "Free some.")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Notebook, "archive", refuse)
+        home.run(at("09:00"), at("11:00"))
+    home.run(at("11:00"), at("12:00"))
+    assert [body["type"] for body in hook.bodies()] == ["report", "failure", "recovery"]
+    assert file.read_text() == ""
+
+
+def test_ten_reminders_added_at_once_are_all_kept(home, file):
+    children = [
+        home.spawn("remind", f"job {n}", "--due", f"2027-01-11T10:{n * 5:02}") for n in range(10)
+    ]
+    assert [child.communicate()[1] for child in children] == [""] * 10
+    told = [item.title for r in home.run(at("10:00"), at("11:05")).values() for item in r.items]
+    assert sorted(told) == [f"Job {n}" for n in range(10)]
+
+
+def test_a_reminder_added_during_a_run_is_not_overwritten(home, file, model):
+    home.configure(checklist={}, model=model)
+    file.write_text("- Check things\n")
+
+    def add_meanwhile(request):
+        home.spawn("remind", "call", "--due", "2027-01-11T09:10").communicate()
+        return gemini(findings())
+
+    model.script = [add_meanwhile]
+    home.tick(at("09:00"), "checklist")
+    assert said(home.run(at("09:05"), at("09:20"))) == {"Mon 09:10": "Reminder: Call"}
