@@ -2,16 +2,19 @@
 
 This uses the library's service client. Its higher-level client has no way to limit a
 transaction's begin, commit or rollback, each of which blocks for minutes during an outage.
+
+A text that might not fit Firestore's 1 MiB goes on in KEY.2, KEY.3 and so on.
 """
 
 import os
 import random
 import secrets
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
+from itertools import zip_longest
 from typing import Any, TypeVar
 
 import grpc
@@ -38,6 +41,7 @@ _PASSING = (
     api.Unknown,
 )
 _RECEIPTS_KEPT = 10
+_PIECE_LENGTH = 250_000  # A character is at most four bytes.
 _FIXES: dict[type[Exception], str] = {
     GoogleAuthError: "Sign in with `gcloud auth application-default login`.",
     api.PermissionDenied: "Enable the Firestore API, and give this account roles/datastore.user.",
@@ -66,6 +70,7 @@ def _client(emulator: str | None) -> FirestoreClient:
 class _Stored:
     text: str
     receipts: list[str]  # Of the latest commits, so that one whose answer was lost can be found.
+    pieces: int
 
 
 class FirestoreStore:
@@ -99,7 +104,11 @@ class FirestoreStore:
                 writes, result = settle(stored)
                 receipt = secrets.token_hex(6)
                 tried[receipt] = result
-                changes = [self._write(*write, stored, receipt) for write in writes.items()]
+                changes = [
+                    each
+                    for key, text in writes.items()
+                    for each in self._writes(key, text, stored.get(key), receipt)
+                ]
                 self._call("commit", deadline, transaction=transaction, writes=changes)
             except Exception:
                 with suppress(api.GoogleAPIError):
@@ -143,25 +152,52 @@ class FirestoreStore:
     def _get(
         self, keys: Sequence[str], deadline: Deadline, transaction: bytes | None = None
     ) -> dict[str, _Stored]:
-        names = [self._prefix + key for key in keys]
-        within = {"transaction": transaction} if transaction else {}
+        within: dict[str, object] = {"transaction": transaction} if transaction else {}
+        heads, read_time = self._fields(keys, deadline, within)
         stored = {}
-        for reply in self._call("batch_get_documents", deadline, documents=names, **within):
-            if reply.found.name:
-                fields = {name: value.string_value for name, value in reply.found.fields.items()}
-                document = _Stored(fields.get("json", ""), fields.get("receipts", "").split())
-                stored[reply.found.name.rpartition("/")[2]] = document
+        for key, head in heads.items():
+            text, pieces = head.get("json", ""), int(head.get("pieces", 1))
+            if rest := _piece_keys(key, pieces)[1:]:
+                # As of the same moment, or a commit in between would join two different texts.
+                tails, _ = self._fields(rest, deadline, within or {"read_time": read_time})
+                text += "".join(tails[name].get("json", "") for name in rest if name in tails)
+            stored[key] = _Stored(text, head.get("receipts", "").split(), pieces)
         return stored
 
-    def _write(
-        self, key: str, text: str | None, stored: dict[str, _Stored], receipt: str
-    ) -> types.Write:
-        if text is None:
-            return types.Write(delete=self._prefix + key)
-        receipts = [*(stored[key].receipts if key in stored else ()), receipt][-_RECEIPTS_KEPT:]
-        fields = {"json": text, "receipts": " ".join(receipts)}
-        values = {name: types.Value(string_value=value) for name, value in fields.items()}
-        return types.Write(update=types.Document(name=self._prefix + key, fields=values))
+    def _fields(
+        self, keys: Sequence[str], deadline: Deadline, within: dict[str, object]
+    ) -> tuple[dict[str, dict[str, str]], object]:
+        """The fields of the documents that exist, and when they were read."""
+        names = [self._prefix + key for key in keys]
+        found, read_time = {}, None
+        for reply in self._call("batch_get_documents", deadline, documents=names, **within):
+            read_time = reply.read_time
+            if reply.found.name:
+                fields = {name: value.string_value for name, value in reply.found.fields.items()}
+                found[reply.found.name.rpartition("/")[2]] = fields
+        return found, read_time
+
+    def _writes(
+        self, key: str, text: str | None, before: _Stored | None, receipt: str
+    ) -> Iterator[types.Write]:
+        pieces = []
+        if text is not None:
+            starts = range(0, len(text) or 1, _PIECE_LENGTH)
+            pieces = [{"json": text[start : start + _PIECE_LENGTH]} for start in starts]
+            receipts = [*(before.receipts if before else ()), receipt][-_RECEIPTS_KEPT:]
+            pieces[0] |= {"receipts": " ".join(receipts), "pieces": str(len(pieces))}
+        # Of a text that was not read first, later pieces may stay behind. Nothing reads them.
+        keys = _piece_keys(key, max(len(pieces), before.pieces if before else 1))
+        for name, fields in zip_longest((self._prefix + each for each in keys), pieces):
+            if fields is None:
+                yield types.Write(delete=name)
+            else:
+                values = {field: types.Value(string_value=fields[field]) for field in fields}
+                yield types.Write(update=types.Document(name=name, fields=values))
+
+
+def _piece_keys(key: str, count: int) -> list[str]:
+    return [key, *(f"{key}.{number}" for number in range(2, count + 1))]
 
 
 def _texts(stored: dict[str, _Stored]) -> dict[str, str]:
