@@ -57,11 +57,13 @@ class _Round:
 
     def _send(self, parcel: Parcel) -> Attempt:
         """Goes on after the last part that arrived, so that a retry repeats none."""
-        parts, sent, error = (
-            self.destination.split(parcel.message),
-            parcel.delivery.parts_sent,
-            None,
-        )
+        sent, error = parcel.delivery.parts_sent, None
+        try:
+            parts = self.destination.split(parcel.message)
+        except Exception as fault:  # It would end every tick before the others' sends are recorded.
+            # As a refusal, so that the message is parked and those behind it go on.
+            error = DeliveryError(CheckError.unexpected(fault, "splitting a message").reason, 400)
+            return Attempt(parcel.message.id, parcel.address, sent, False, error)
         while sent < len(parts) and not error and self.last_start.remaining > self.pause:
             time.sleep(self.pause)
             self.pause = self.destination.pause
