@@ -1,0 +1,1 @@
+"""Ticks that overlap, fail and die, and what must hold all the same."""

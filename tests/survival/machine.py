@@ -1,0 +1,160 @@
+"""What can happen to a heartbeat, and what must hold afterwards."""
+
+from collections import Counter
+from contextlib import nullcontext
+from dataclasses import replace
+from datetime import timedelta
+from itertools import count
+
+from hypothesis import strategies as st
+from hypothesis.stateful import (
+    RuleBasedStateMachine,
+    initialize,
+    invariant,
+    precondition,
+    rule,
+)
+
+from heartbeat.core import budget
+from heartbeat.core.records import Records
+from heartbeat.manage import controls, reminders
+from rig.home import at
+from survival.doubles import Mailbox, Model, Receiver, WatchedStore
+from survival.steps import with_parts
+from survival.worker import MISHAPS, STEPS, Worker
+
+VIP = "boss@example.com"
+steps = st.sampled_from(STEPS)
+mishaps = st.dictionaries(steps, st.sampled_from(MISHAPS), min_size=1, max_size=3)
+minutes = st.sampled_from([6, 5, 0, 30, 90]).map(lambda number: timedelta(minutes=number))
+mail_kinds = st.sampled_from(["marked", "vip", "dull"])
+# What turns up just before a tick, and the check that is asked for by name, in spite of a backoff.
+occasions = st.sampled_from(
+    [
+        *(("marked", "email"), ("reminder", "checklist"), ("vip", "email")),
+        *(("marked", None), ("reminder", None), (None, None)),
+    ]
+)
+
+
+class Survival(RuleBasedStateMachine):
+    def __init__(self, heartbeat):
+        super().__init__()
+        self.now = self.latest = at("09:00")
+        self.mailbox, self.model, self.happened = Mailbox(), Model(), Counter()
+        self.receivers = {"hook": Receiver(), "steady": Receiver()}
+        self.findings, self.parked, self.writers, self.wrongs = set(), [], [], []
+        self.numbers, self.paused = count(), False
+        checks = heartbeat.parts.checks
+        email = replace(checks["email"], open_mailbox=lambda _: nullcontext(self.mailbox))
+        self.heartbeat = with_parts(
+            heartbeat,
+            checks={**checks, "email": email},
+            model=self.model,
+            destinations=self.receivers,
+        )
+
+    @initialize(cap=st.sampled_from([2.5, 100, 1]))
+    def first_look(self, cap):
+        self.set_cap(cap)
+        self.start().finish()
+
+    @rule(kind=mail_kinds)
+    def mail_arrives(self, kind):
+        subject = f"Mail {next(self.numbers)}{' [act]' * (kind == 'marked')}"
+        self.mailbox.file(subject, VIP if kind == "vip" else "ann@example.com", self.now)
+        if kind != "dull":
+            self.findings.add(subject)
+
+    @rule(refile=st.sampled_from([Mailbox.copy_newest, Mailbox.renumber]))
+    def old_mail_looks_new(self, refile):
+        refile(self.mailbox)
+
+    @rule(wait=minutes)
+    def reminder_is_set(self, wait):
+        words = f"Water plant{next(self.numbers)}"
+        added = reminders.add(self.heartbeat, words, self.now, due=self.now + wait)
+        self.findings.add(added["note"]["text"])
+
+    @rule(occasion=occasions, wait=minutes, mishaps=mishaps)
+    def tick(self, occasion, wait, mishaps):
+        news, check = occasion
+        self.meanwhile(news, wait)
+        self.start(check, mishaps).finish()
+
+    @precondition(lambda self: len(self.parked) < 3)
+    @rule(occasion=occasions, wait=minutes, step=steps, mishaps=mishaps)
+    def tick_is_parked(self, occasion, wait, step, mishaps):
+        news, check = occasion
+        self.meanwhile(news, wait)
+        if (worker := self.start(check, mishaps, step)).parked:
+            self.parked.append(worker)
+        else:
+            worker.finish()
+
+    @precondition(lambda self: self.parked)
+    @rule(which=st.integers(0, 2))
+    def parked_tick_goes_on(self, which):
+        self.parked.pop(which % len(self.parked)).finish()
+
+    @rule(hours=st.sampled_from([0.1, -0.1, 2, -2, 25, -25, 24 * 31, -24 * 31]))
+    def clock_jumps(self, hours):
+        self.meanwhile(None, timedelta(hours=hours))
+
+    @rule(pause=st.booleans())
+    def pause_or_resume(self, pause):
+        self.paused = pause
+        if pause:
+            controls.pause(self.heartbeat, None, self.now + timedelta(minutes=10))
+        else:
+            controls.resume(self.heartbeat, None)
+
+    @invariant()
+    def nothing_is_sent_under_two_ids(self):
+        for receiver in self.receivers.values():
+            assert {title: ids for title, ids in receiver.ids.items() if len(ids) > 1} == {}
+
+    @invariant()
+    def a_late_worker_overwrites_nothing(self):
+        assert self.wrongs == []
+
+    @invariant()
+    def a_pause_survives_and_spend_stays_under_the_cap(self):
+        state = self.heartbeat.parts.records.state(self.heartbeat.deadline())
+        assert (state.pause is not None) == self.paused
+        for month, billed in self.model.billed.items():
+            assert billed <= budget.spent(state, month).usd <= self.heartbeat.parts.rules.budget_usd
+
+    def teardown(self):
+        """Once everything works again, every finding must reach every destination."""
+        while self.parked:
+            self.parked_tick_goes_on(0)
+        self.a_pause_survives_and_spend_stays_under_the_cap()
+        self.pause_or_resume(False)
+        self.set_cap(1000)
+        self.now = self.latest
+        for _ in range(5):
+            self.meanwhile(None, timedelta(hours=25))  # A parked message is tried daily.
+            self.start().finish()
+        for receiver in self.receivers.values():
+            assert self.findings - receiver.ids.keys() == set(), "lost"
+        self.nothing_is_sent_under_two_ids()
+        self.a_late_worker_overwrites_nothing()
+
+    def meanwhile(self, news, wait):
+        if news == "reminder":
+            self.reminder_is_set(wait)
+        elif news:
+            self.mail_arrives(news)
+        self.now += wait
+        self.latest = max(self.latest, self.now)
+
+    def set_cap(self, usd):
+        rules = replace(self.heartbeat.parts.rules, budget_usd=usd)
+        self.heartbeat = with_parts(self.heartbeat, rules=rules)
+
+    def start(self, check=None, mishaps=None, parks_at=None):
+        real = self.heartbeat.parts.records.store
+        records = Records(WatchedStore(real, self.now, self.writers, self.wrongs))
+        heartbeat = with_parts(self.heartbeat, records=records)
+        return Worker(heartbeat, self.now, check, mishaps or {}, parks_at, self.happened)

@@ -1,0 +1,106 @@
+"""Whatever overlaps, fails or dies: nothing is lost, said twice, overwritten or overspent.
+
+For a longer search, set HEARTBEAT_SURVIVAL_EXAMPLES. A search leaves it to chance which steps it
+meets, so the tests after it take the same machine through each one.
+"""
+
+import os
+from datetime import timedelta
+from functools import partial
+from itertools import count
+
+import pytest
+from hypothesis import HealthCheck, Phase, seed, settings
+from hypothesis.stateful import run_state_machine_as_test
+
+from heartbeat import Heartbeat
+from heartbeat.core import courier, metering
+from heartbeat.sources.workspace import folder
+from survival.machine import VIP, Survival
+from survival.worker import MISHAPS
+
+SQLITE = "sqlite:state.db"
+PAST_THE_LEASE = timedelta(minutes=6)
+MAIL, REMINDER = ("marked", "email"), ("reminder", "checklist")
+_COMMON = ("read 1", "write 1", "read 2", "write 2", "write 3", "send 1")
+EACH_STEP = [
+    pytest.param(occasion, step, id=f"{occasion[1]}-{step}")
+    for occasion, own in (
+        (MAIL, ("mailbox 1", "model 1", "write 4")),
+        (REMINDER, ("file-read 1", "file-edit 1", "file-edit 2")),
+    )
+    for step in (*_COMMON, *own)
+]
+
+
+@pytest.fixture
+def new_machine(home, monkeypatch, caplog):
+    caplog.set_level("CRITICAL", "heartbeat")  # Thousands of ticks would bury the failing steps.
+    monkeypatch.setattr(metering, "SHORTEST_PAUSE", 0)
+    monkeypatch.setattr(folder, "GRACE_SECONDS", 0)
+    # A parked send must wait for the test, however slow the machine is.
+    monkeypatch.setattr(courier, "SECONDS_PER_MESSAGE", 300)
+    monkeypatch.setattr(courier, "SECONDS_PER_ROUND", 300)
+    names = (f"example-{number}" for number in count())
+
+    def build(store):
+        name = next(names)
+        (home.path / name).mkdir()
+        unused = {"url": "http://127.0.0.1/replaced-by-a-double"}
+        home.configure(
+            heartbeat={"name": name, "store": store, "workspace": name},
+            email={"every": "5m", "vip": VIP},
+            checklist={"every": "365d"},  # So that cadence does not make up for a lost wake-up.
+            tables={"notify": {"hook": unused, "steady": unused}},
+        )
+        return Survival(Heartbeat.from_file(home.config))
+
+    return build
+
+
+def test_the_promises_hold_in_any_order_of_events(new_machine, store):
+    examples = os.environ.get("HEARTBEAT_SURVIVAL_EXAMPLES", 70 if store == SQLITE else 8)
+    search = settings(
+        max_examples=int(examples),
+        stateful_step_count=40,
+        suppress_health_check=list(HealthCheck),
+        phases=[Phase.generate],  # Shrinking takes minutes, and 40 steps can be read.
+    )
+    run_state_machine_as_test(seed(7)(lambda: new_machine(store)), settings=search)
+
+
+@pytest.mark.parametrize(("occasion", "step"), EACH_STEP)
+def test_each_mishap_at_each_step(new_machine, occasion, step):
+    machine = new_machine(SQLITE)
+    machine.first_look(cap=100)
+    for mishap in MISHAPS:
+        machine.tick(occasion, PAST_THE_LEASE, {step: mishap})
+        assert machine.happened[mishap, step] == 1
+        machine.tick((None, occasion[1]), PAST_THE_LEASE, {})
+    machine.teardown()
+
+
+@pytest.mark.parametrize(("occasion", "step"), EACH_STEP)
+def test_a_worker_that_is_overtaken_at_each_step(new_machine, occasion, step):
+    machine = new_machine(SQLITE)
+    machine.first_look(cap=100)
+    park = partial(machine.tick_is_parked, occasion, PAST_THE_LEASE, mishaps={})
+    for rival_parks_at in ("write 2", "send 1", None):
+        park(step=step)
+        assert machine.parked
+        machine.tick(occasion, timedelta(0), {})  # While the lease is good.
+        park(step=rival_parks_at)
+        while machine.parked:
+            machine.parked_tick_goes_on(0)
+        machine.tick((None, occasion[1]), PAST_THE_LEASE, {})
+    machine.teardown()
+
+
+@pytest.mark.parametrize("mishap", ["loses the answer", "dies after"])
+def test_calls_whose_cost_is_never_learnt_still_count_against_the_cap(new_machine, mishap):
+    machine = new_machine(SQLITE)
+    machine.first_look(cap=2.5)
+    for _ in range(12):
+        machine.tick(MAIL, PAST_THE_LEASE, {"model 1": mishap})
+    assert 0 < machine.model.billed["2027-01"] <= 2.5
+    machine.teardown()
