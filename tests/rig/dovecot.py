@@ -8,7 +8,7 @@ import pwd
 import shutil
 import socket
 import tempfile
-from contextlib import closing
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from email import message_from_bytes, policy
 from pathlib import Path
@@ -19,6 +19,8 @@ import trustme
 from imapclient import imap_utf7
 
 from rig.programs import free_port, missing, serving
+
+MAILDIR = "maildir:~/Maildir:LAYOUT=fs"
 
 _CONFIG = """
 base_dir = {root}/run
@@ -35,7 +37,7 @@ default_login_user = {user}
 default_internal_user = {user}
 default_internal_group = {group}
 first_valid_uid = 1
-mail_location = maildir:~/Maildir:LAYOUT=fs
+mail_location = {storage}
 mail_fsync = never
 mail_max_userip_connections = 100
 passdb {{
@@ -89,7 +91,8 @@ class Account:
         )
         entry.chmod(0o644)
         self._connect()
-        self.renumber()
+        if self.maildir.exists():
+            self.renumber()
 
     def deliver(self, raw, *, seen=False, flagged=False, received=None, folder="INBOX"):
         flags = " ".join(["\\Seen"] * seen + ["\\Flagged"] * flagged)
@@ -151,8 +154,8 @@ def _ok(reply):
     return data
 
 
-@pytest.fixture(scope="session")
-def dovecot():
+@contextmanager
+def running_dovecot(storage=MAILDIR):
     program = shutil.which("dovecot") or shutil.which("dovecot", path="/usr/sbin:/usr/local/sbin")
     if not program:
         missing("dovecot", "apt-get install dovecot-imapd")
@@ -170,9 +173,16 @@ def dovecot():
         certificate.private_key_and_cert_chain_pem.write_to_path(server.root / "server.pem")
         config = server.root / "dovecot.conf"
         group = grp.getgrgid(user.pw_gid).gr_name
-        config.write_text(_CONFIG.format(**vars(server), user=user.pw_name, group=group))
+        values = vars(server) | {"user": user.pw_name, "group": group, "storage": storage}
+        config.write_text(_CONFIG.format(**values))
         with serving([program, "-F", "-c", config], server.tls_port, server.root / "log"):
             yield server
+
+
+@pytest.fixture(scope="session")
+def dovecot():
+    with running_dovecot() as server:
+        yield server
 
 
 @pytest.fixture

@@ -4,7 +4,7 @@ import os
 import shutil
 import socket
 import threading
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from uuid import uuid4
 
@@ -21,8 +21,8 @@ def _jar():
     return os.environ.get("FIRESTORE_EMULATOR_JAR") or next(iter(jars), None)
 
 
-@pytest.fixture(scope="session")
-def firestore_port(tmp_path_factory):
+@contextmanager
+def running_emulator(log):
     if not shutil.which("java"):
         missing("Java", "apt-get install default-jre-headless")
     if not (jar := _jar()):
@@ -31,7 +31,13 @@ def firestore_port(tmp_path_factory):
     command = ["java", "-XX:TieredStopAtLevel=1", "-Xmx512m", "-Duser.language=en", "-cp", jar]
     command += ["com.google.cloud.datastore.emulator.firestore.CloudFirestore"]
     command += ["--host", "127.0.0.1", "--port", str(port)]
-    with serving(command, port, tmp_path_factory.mktemp("firestore") / "log"):
+    with serving(command, port, log):
+        yield port
+
+
+@pytest.fixture(scope="session")
+def firestore_port(tmp_path_factory):
+    with running_emulator(tmp_path_factory.mktemp("firestore") / "log") as port:
         yield port
 
 

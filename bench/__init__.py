@@ -1,0 +1,15 @@
+"""The benchmarks behind docs/performance.md. Each file here is one; `python -m bench` runs all."""
+
+import os
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).parents[1]
+
+# The servers are those of the tests.
+sys.path.append(str(ROOT / "tests"))
+
+# A developer's own settings could point a benchmark at their real store.
+for _name in [name for name in os.environ if name.startswith("HEARTBEAT_")]:
+    del os.environ[_name]
+os.environ["NO_GCE_CHECK"] = "true"

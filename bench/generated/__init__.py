@@ -1,0 +1,1 @@
+"""Seeded, made-up input: mail, calendars and notes."""

@@ -1,0 +1,1 @@
+"""What the benchmarks share: servers, a fake model, the replay and the report."""

@@ -1,0 +1,67 @@
+"""A function under functions-framework, timed from the start of its process."""
+
+import os
+import re
+import signal
+import subprocess
+import sys
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass
+from http.client import HTTPConnection
+from pathlib import Path
+
+from bench import ROOT
+from bench.harness.lab import Lab
+from rig.programs import free_port, is_listening
+
+MAIN = ROOT / "function" / "main.py"
+PATIENCE_SECONDS = 60
+
+
+@dataclass(frozen=True)
+class Function:
+    pid: int
+    port: int
+    started: float  # On the monotonic clock.
+    listening: float
+
+    def post(self) -> bytes:
+        with closing(HTTPConnection("127.0.0.1", self.port, PATIENCE_SECONDS)) as connection:
+            connection.request("POST", "/")
+            reply = connection.getresponse()
+            body = reply.read()
+        assert reply.status == 200, body
+        return body
+
+    def peak_mebibytes(self) -> float:
+        """The server's peak plus its worker's. Pages that they share count twice."""
+        workers = Path(f"/proc/{self.pid}/task/{self.pid}/children").read_text().split()
+        statuses = "".join(Path(f"/proc/{p}/status").read_text() for p in (self.pid, *workers))
+        return sum(map(int, re.findall(r"VmHWM:\s*(\d+) kB", statuses))) / 1024
+
+
+@contextmanager
+def started(lab: Lab, source: Path, variables: Mapping[str, str]) -> Iterator[Function]:
+    """The first start of a source compiles its bytecode, so it is not one to time."""
+    port, log = free_port(), lab.root / "function.log"
+    command = [sys.executable, "-m", "functions_framework", "--target=tick", f"--source={source}"]
+    command += ["--host=127.0.0.1", f"--port={port}"]
+    bytecode = {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": str(lab.root / "bytecode")}
+    environment = {**os.environ, **bytecode, **variables}
+    with log.open("wb") as output:
+        start = time.monotonic()
+        process = subprocess.Popen(
+            command, stdout=output, stderr=output, env=environment, start_new_session=True
+        )
+    try:
+        while not is_listening(port):
+            in_time = time.monotonic() - start < PATIENCE_SECONDS
+            assert process.poll() is None and in_time, log.read_text()  # noqa: PT018
+            time.sleep(0.002)
+        yield Function(process.pid, port, start, time.monotonic())
+    finally:
+        with suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)  # The group, because the server forks.
+        process.wait()

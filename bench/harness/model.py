@@ -1,0 +1,82 @@
+"""A fake Gemini that knows which generated mail is urgent, and bills what it is sent."""
+
+import json
+import re
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any
+
+from bench.generated.mail import Letter
+from bench.generated.notes import LASTING
+from bench.harness import tokens
+from rig.http import Answer, Server
+
+
+@dataclass(frozen=True)
+class Call:
+    request: dict[str, Any]
+    input_tokens: int
+    output_tokens: int
+    asked: float  # On the monotonic clock.
+    answered: float
+
+
+@dataclass
+class FakeModel:
+    urgent_subjects: set[str]
+    seconds: float
+    settings: dict[str, object] = field(default_factory=dict)
+    calls: list[Call] = field(default_factory=list)
+
+    def answer(self, sent: Any) -> Any:
+        asked, request = time.monotonic(), sent.json
+        parts = self._reply(request)
+        used_in = sum(map(tokens.estimate, tokens.billed_texts(request)))
+        used_out = sum(tokens.estimate(tokens.text_of(part)) for part in parts)
+        time.sleep(self.seconds)
+        self.calls.append(Call(request, used_in, used_out, asked, time.monotonic()))
+        candidate = {"finishReason": "STOP", "content": {"role": "model", "parts": parts}}
+        usage = {"promptTokenCount": used_in, "candidatesTokenCount": used_out}
+        return Answer(body={"candidates": [candidate], "usageMetadata": usage})
+
+    def _reply(self, request: dict[str, Any]) -> list[dict[str, Any]]:
+        if "tools" in request and len(request["contents"]) == 1:
+            names = ("read_mail", "read_calendar")
+            return [{"functionCall": {"id": name, "name": name, "args": {}}} for name in names]
+        findings = [
+            _finding(number, "high", mail["subject"], "Reply today and confirm what you will do")
+            for number, mail in numbered_items(request).items()
+            if mail.get("subject") in self.urgent_subjects
+        ]
+        facts = re.findall(rf"{LASTING}(.+)", documents(request).get("notes", ""))
+        findings += [_finding(None, "normal", fact, None) for fact in facts]
+        return [{"text": json.dumps({"findings": findings})}]
+
+
+@contextmanager
+def fake_model(letters: Iterable[Letter], seconds: float = 0) -> Iterator[FakeModel]:
+    model = FakeModel({letter.subject for letter in letters if letter.urgent}, seconds)
+    with Server(model.answer) as server:
+        model.settings = {"api_key": "dummy-key-123", "base_url": server.url}
+        yield model
+
+
+def numbered_items(request: dict[str, Any]) -> dict[int, dict[str, str]]:
+    """Those in the prompt and in the tools' results."""
+    parts = [part for content in request["contents"] for part in content["parts"]]
+    results = [
+        p["functionResponse"]["response"]["result"] for p in parts if "functionResponse" in p
+    ]
+    lines = re.findall(r"^(\d+)\. (\{.*)$", "\n".join([parts[0]["text"], *results]), re.M)
+    return {int(number): json.loads(item) for number, item in lines}
+
+
+def documents(request: dict[str, Any]) -> dict[str, str]:
+    lines = re.findall(r"^\{.*$", request["contents"][0]["parts"][0]["text"], re.M)
+    return {name: text for line in lines for name, text in json.loads(line).items()}
+
+
+def _finding(item: int | None, urgency: str, summary: str, action: str | None) -> dict[str, object]:
+    return {"item": item, "urgency": urgency, "summary": summary, "action": action}

@@ -1,0 +1,131 @@
+"""Plays generated days to a real Heartbeat, on a simulated clock."""
+
+from collections import defaultdict, deque
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar
+
+from bench.generated import calendar, notes
+from bench.generated.calendar import ZONE
+from bench.generated.life import FOUR_CHECKS, START, Life
+from bench.harness.lab import Lab, configure
+from bench.harness.model import Call, fake_model
+from heartbeat import Heartbeat
+from heartbeat.models.settings import ModelSettings
+
+T = TypeVar("T")
+
+MONTH = Life(days=30)
+
+
+@dataclass(frozen=True)
+class Bill:
+    calls: Sequence[Call]
+
+    @property
+    def input_tokens(self) -> int:
+        return sum(call.input_tokens for call in self.calls)
+
+    @property
+    def output_tokens(self) -> int:
+        return sum(call.output_tokens for call in self.calls)
+
+    @property
+    def tokens(self) -> int:
+        return self.input_tokens + self.output_tokens
+
+    @property
+    def usd(self) -> float:
+        price = ModelSettings.model_construct().price_on(START.date())
+        return price.of(self.input_tokens, self.output_tokens)
+
+
+@dataclass(frozen=True)
+class Replay:
+    heartbeat: Heartbeat
+    bill: Bill
+    reports: list[dict[str, Any]]  # As the webhook received them.
+    failed_ticks: int
+
+    def times_told(self, kind: str) -> dict[tuple[str, datetime], list[datetime]]:
+        """When the webhook heard of each item, by the item's title and time."""
+        told = defaultdict(list)
+        for report, item in self._items():
+            if item["kind"] == kind:
+                key = item["title"], datetime.fromisoformat(item["at"])
+                told[key].append(datetime.fromisoformat(report["time"]))
+        return told
+
+    @property
+    def repeated_mail(self) -> int:
+        return sum(len(times) - 1 for times in self.times_told("mail").values())
+
+    def _items(self) -> Iterator[tuple[dict[str, Any], dict[str, Any]]]:
+        return ((report, item) for report in self.reports for item in report["items"])
+
+
+@cache
+def ordinary_month(lab: Lab) -> Replay:
+    return replay(lab, MONTH, FOUR_CHECKS)
+
+
+def replay(
+    lab: Lab,
+    life: Life,
+    checks: Mapping[str, Mapping[str, object]],
+    own: Mapping[str, object] | None = None,
+) -> Replay:
+    """`own` holds further keys of [heartbeat]."""
+    folder, inbox, hook = lab.folder(), lab.inbox(), lab.hook()
+    sources: dict[str, Mapping[str, object]] = {
+        "email": inbox.settings,
+        "calendar": {"source": "work.ics"},
+    }
+    arriving = _Timeline(life.letters, lambda letter: letter.arrives)
+    being_read = _Timeline(life.letters, lambda letter: life.read_at[letter.id])
+    being_booked = _Timeline(life.meetings, lambda meeting: meeting.booked)
+    booked: list[str] = []
+    failed_ticks = 0
+    (folder / "memory").mkdir()
+    (folder / "MEMORY.md").write_text(notes.long_term_memory(), encoding="utf-8")
+    (folder / "HEARTBEAT.md").write_text(notes.CHECKLIST, encoding="utf-8")
+    with fake_model(life.letters) as model:
+        heartbeat = configure(
+            folder,
+            hook,
+            heartbeat={"timezone": ZONE.key, **(own or {})},
+            model=model.settings,
+            checks={name: {**table, **sources.get(name, {})} for name, table in checks.items()},
+        )
+        for now in life.ticks(heartbeat.config.heartbeat.tick):
+            inbox.deliver(arriving.until(now))
+            inbox.mark_read(being_read.until(now))
+            if meetings := being_booked.until(now):
+                booked += [meeting.component() for meeting in meetings]
+                (folder / "work.ics").write_bytes(calendar.document(booked).encode())
+            _write_yesterdays_note(folder, now)
+            failed_ticks += heartbeat.tick(now).status == "failed"
+    return Replay(heartbeat, Bill(model.calls), hook.bodies("report"), failed_ticks)
+
+
+def _write_yesterdays_note(folder: Path, now: datetime) -> None:
+    day = now.astimezone(ZONE).date() - timedelta(days=1)
+    path = folder / "memory" / f"{day}.md"
+    if day >= START.date() and not path.exists():
+        path.write_text(notes.daily_note(day), encoding="utf-8")
+
+
+class _Timeline(deque[T]):
+    def __init__(self, things: Sequence[T], when: Callable[[T], datetime]) -> None:
+        super().__init__(sorted(things, key=when))
+        self._when = when
+
+    def until(self, now: datetime) -> list[T]:
+        """Takes out what has happened by `now`."""
+        happened = []
+        while self and self._when(self[0]) <= now:
+            happened.append(self.popleft())
+        return happened
