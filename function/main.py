@@ -1,5 +1,6 @@
 """The entry points that Cloud Run functions and functions-framework load."""
 
+import gc
 import logging
 import sys
 from functools import cache
@@ -11,6 +12,8 @@ from heartbeat import ConfigError, Heartbeat, StoreError, TickResult, log
 from heartbeat.app import store_failure
 
 log.send_to(sys.stdout)
+# A cold tick loads libraries that leave almost no garbage, and the default looks for it often.
+gc.set_threshold(100_000)
 
 
 @cache
