@@ -1,15 +1,24 @@
 """The monthly ledger and its hard cap."""
 
-from datetime import datetime
+from datetime import date, datetime
 from zoneinfo import ZoneInfo
 
 from heartbeat.core.state import Spend, State
 
 MONTHS_KEPT = 13
+DAYS_KEPT = 31
+
+
+def day_of(now: datetime, zone: ZoneInfo) -> date:
+    return now.astimezone(zone).date()
 
 
 def month_of(now: datetime, zone: ZoneInfo) -> str:
-    return f"{now.astimezone(zone):%Y-%m}"
+    return _month(day_of(now, zone))
+
+
+def _month(day: date) -> str:
+    return f"{day:%Y-%m}"
 
 
 def account(feature: str, check: str) -> str:
@@ -30,18 +39,22 @@ def spent(state: State, month: str) -> Spend:
     return add(*state.spend.get(month, {}).values())
 
 
-def charge(state: State, month: str, key: str, amount: Spend) -> None:
+def charge(state: State, day: date, key: str, amount: Spend) -> None:
+    month = _month(day)
     ledger = state.spend.setdefault(month, {})
     ledger[key] = add(ledger.get(key, Spend()), amount)
     for old in sorted(state.spend.keys() - {month})[: 1 - MONTHS_KEPT]:
         del state.spend[old]
+    state.usd_by_day[day] = round(state.usd_by_day.get(day, 0) + amount.usd, 9)
+    for old_day in sorted(state.usd_by_day.keys() - {day})[: 1 - DAYS_KEPT]:
+        del state.usd_by_day[old_day]
 
 
-def reserve(state: State, month: str, key: str, worst_usd: float, cap_usd: float) -> bool:
+def reserve(state: State, day: date, key: str, worst_usd: float, cap_usd: float) -> bool:
     """Charge the most that a call can cost, if that fits under the cap."""
-    fits = spent(state, month).usd + worst_usd <= cap_usd
+    fits = spent(state, _month(day)).usd + worst_usd <= cap_usd
     if fits:
-        charge(state, month, key, Spend(calls=1, usd=worst_usd))
+        charge(state, day, key, Spend(calls=1, usd=worst_usd))
     return fits
 
 

@@ -120,6 +120,7 @@ class State(Document):
     full_told_at: Timestamp = None
     agents: dict[str, AgentDay] = {}
     spend: dict[str, dict[str, Spend]] = {}  # By local month, then by account.
+    usd_by_day: dict[date, float] = {}  # By local day.
     budget_told: str | None = None  # The last month whose cap was announced.
 
     def entry(self, check: str) -> CheckState:

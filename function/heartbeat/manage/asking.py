@@ -11,12 +11,12 @@ SECONDS = 15
 def ask_model(heartbeat: Heartbeat, question: Question, feature: str) -> list[Finding]:
     """Raises ModelError or OverBudgetError."""
     parts, use, deadline = heartbeat.parts, ModelUse(configured=True), heartbeat.deadline()
-    month, account = budget.month_of(question.now, parts.rules.zone), budget.account(feature, "")
+    day, account = budget.day_of(question.now, parts.rules.zone), budget.account(feature, "")
     assert parts.model
 
     def reserve(usd: float) -> bool:
         return parts.records.change(
-            lambda draft: budget.reserve(draft.state, month, account, usd, parts.rules.budget_usd),
+            lambda draft: budget.reserve(draft.state, day, account, usd, parts.rules.budget_usd),
             deadline,
         )
 
@@ -24,4 +24,4 @@ def ask_model(heartbeat: Heartbeat, question: Question, feature: str) -> list[Fi
         return Meter(parts.model, reserve, use, deadline.at_most(SECONDS)).judge(question)
     finally:
         if use.spend.calls:
-            parts.records.change(lambda draft: use.settle(draft.state, month, account), deadline)
+            parts.records.change(lambda draft: use.settle(draft.state, day, account), deadline)
