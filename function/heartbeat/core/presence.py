@@ -22,7 +22,8 @@ class Report(BaseModel):
     working_since: Timestamp = None
 
     def is_working(self, now: datetime) -> bool:
-        return self.working_since is not None and now - self.at < LAPSES_AFTER
+        # Instances' clocks differ a little. A report from far ahead would never lapse.
+        return self.working_since is not None and -RECENT <= now - self.at < LAPSES_AFTER
 
 
 class Presence(Document):
@@ -35,16 +36,15 @@ class Presence(Document):
         since = before.working_since if before and before.is_working(now) else None
         if status == "idle" and agent == MAIN_AGENT and since and now - since <= LONGEST_BURST:
             self.last_beat = now
-        self.agents[agent] = Report(
-            at=now, working_since=since or now if status == "working" else None
-        )
-        self.agents = dict(list(self.agents.items())[-MOST_AGENTS:])
+        working_since = (since or now) if status == "working" else None
+        self.agents[agent] = Report(at=now, working_since=working_since)
+        # The longest silent go first, but never the main agent: its burst would be missed.
+        for silent in [name for name in self.agents if name != MAIN_AGENT][:-MOST_AGENTS]:
+            del self.agents[silent]
 
     def status(self, agent: str, last_task: datetime | None, now: datetime) -> Status:
         """A task that was just handed over counts as work, until the agent says otherwise."""
         report = self.agents.get(agent)
         if last_task and (report is None or report.at < last_task):
             report = Report(at=last_task, working_since=last_task)
-        return (
-            "working" if report and report.at <= now + RECENT and report.is_working(now) else "idle"
-        )
+        return "working" if report and report.is_working(now) else "idle"

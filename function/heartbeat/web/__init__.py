@@ -10,6 +10,7 @@ from werkzeug.exceptions import HTTPException
 from heartbeat import log
 from heartbeat.app import Heartbeat
 from heartbeat.core.errors import CheckError, ConfigError, StoreError
+from heartbeat.manage import samples
 from heartbeat.web import bodies, guard
 from heartbeat.web.routes import api
 
@@ -25,7 +26,8 @@ _HEADERS = {
 def create_app(
     heartbeat: Heartbeat, clock: Callable[[], datetime] = lambda: datetime.now(UTC)
 ) -> Flask:
-    app = Flask(__name__)
+    # Not /static: functions-framework answers that path itself, with a 404.
+    app = Flask(__name__, static_url_path="/assets")
     # One byte over, because a chunked body is cut at this limit and not refused.
     app.config["MAX_CONTENT_LENGTH"] = bodies.MOST_BYTES + 1
     routes = api(heartbeat, clock)
@@ -35,7 +37,14 @@ def create_app(
     @app.get("/")
     def dashboard() -> Response:
         # The page holds no data, so it needs no token: it asks for one.
+        if samples.is_sample(heartbeat):
+            samples.welcome_a_visitor(heartbeat, clock())
         return app.send_static_file("index.html")
+
+    @app.get("/access")
+    def access() -> dict[str, bool]:
+        # So that the page need not be refused once to find out.
+        return {"token_required": heartbeat.config.heartbeat.api_token is not None}
 
     @app.after_request
     def add_headers(response: Response) -> Response:

@@ -10,7 +10,7 @@ from heartbeat.app import Heartbeat
 from heartbeat.config.settings import is_name
 from heartbeat.core.errors import ConfigError
 from heartbeat.core.presence import MAIN_AGENT
-from heartbeat.manage import controls, facility, handover, reminders, views
+from heartbeat.manage import controls, dashboard, facility, handover, reminders, views
 from heartbeat.manage.views import Json
 from heartbeat.web import bodies
 
@@ -41,6 +41,10 @@ def api(heartbeat: Heartbeat, clock: Callable[[], datetime]) -> Blueprint:
         if not (limit.isdecimal() and len(limit) < 6):
             raise BadRequest("limit: must be a whole number")
         return views.history(heartbeat, known_check(request.args.get("check")), int(limit))
+
+    @routes.get("/dashboard")
+    def overview() -> Json:
+        return dashboard.overview(heartbeat, clock())
 
     @routes.get("/employee-status")
     def employee_status() -> Json:

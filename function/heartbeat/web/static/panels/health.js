@@ -1,0 +1,52 @@
+// The one line that says whether the heartbeat is alive.
+
+import { byId, setText } from "../dom.js";
+import { moment, sentence, shortDate, timeOfDay } from "../format.js";
+
+const DETAILS = {
+  healthy({ checks, now }) {
+    const [next] = checks
+      .filter((check) => check.next_run)
+      .sort((a, b) => Date.parse(a.next_run) - Date.parse(b.next_run));
+    return next ? `Next up: ${next.name}, ${nextRun(next, now)}.` : "No check is waiting to run.";
+  },
+  failing({ checks, outbox }) {
+    const failed = checks
+      .filter((check) => check.failure)
+      .map((check) => `${check.name}: ${check.failure.reason}`);
+    const stuck = outbox
+      .filter((parcel) => parcel.attempts)
+      .map((parcel) => `messages are not reaching ${parcel.destination}`);
+    return `${[...new Set([...failed, ...stuck])].join("; ")}.`;
+  },
+  paused: ({ paused_until: until, now }) =>
+    `No check runs until ${until ? moment(until, now) : "you resume"}.`,
+  stale: () => "Checks are due, and nothing is running them. Look at the scheduler.",
+  new: () => "No check has run yet.",
+  disabled: () => "The config has enabled = false.",
+};
+
+export const nextRun = (check, now) =>
+  check.next_run === now ? "next tick" : moment(check.next_run, now);
+
+export function showHealth(status, lost) {
+  const health = lost ? "lost" : (status?.health ?? "connecting");
+  byId("health").dataset.health = health;
+  setText(byId("health-word"), lost ? "Connection lost" : sentence(health));
+  setText(byId("health-detail"), lost ? explain(lost, status) : (DETAILS[health]?.(status) ?? ""));
+  document.title = `${byId("health-word").textContent} · Heartbeat`;
+  document.body.classList.toggle("lost", Boolean(lost));
+  byId("pause").hidden = !status || health === "disabled";
+  if (!status) return;
+  byId("pause").dataset.action = status.health === "paused" ? "resume" : "pause";
+  setText(byId("pause"), sentence(byId("pause").dataset.action));
+  setText(byId("name"), status.name);
+  setText(byId("zone"), `Times are in ${status.timezone}.`);
+}
+
+function explain(error, status) {
+  const age = status
+    ? ` What you see is from ${shortDate(status.now)} ${timeOfDay(status.now)}.`
+    : "";
+  return `${sentence(error.message)}${age} Trying again.`;
+}
