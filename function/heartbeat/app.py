@@ -47,10 +47,9 @@ class Heartbeat:
 
         A failed check is a result. StoreError means that the outcome could not be recorded.
         """
-        started, deadline = time.monotonic(), self.deadline()
         call = Call(uuid.uuid4().hex, self.moment(now), self.known(check), schedule_time)
-        tick = Tick(self.parts, call, deadline, dry_run=dry_run)
-        write_log = partial(self._log, tick, started)
+        tick = Tick(self.parts, call, self.deadline(), dry_run=dry_run)
+        write_log = partial(self._log, tick)
         if not self.config.heartbeat.enabled:
             return write_log(TickResult(status="disabled", reason="heartbeat.enabled is false"))
         try:
@@ -83,9 +82,7 @@ class Heartbeat:
                 return str(error)
         return ""
 
-    def _log(
-        self, tick: Tick, started: float, result: TickResult, ping_error: str = ""
-    ) -> TickResult:
+    def _log(self, tick: Tick, result: TickResult, ping_error: str = "") -> TickResult:
         undelivered = [f"{a.destination} {a.error}" for a in tick.attempts if a.error]
         level = logging.WARNING if undelivered or ping_error else logging.INFO
         log.write(
@@ -100,7 +97,7 @@ class Heartbeat:
             undelivered=list(dict.fromkeys(undelivered)),
             ping_error=ping_error,
             dry_run=tick.dry_run or None,
-            seconds=round(time.monotonic() - started, 3),
+            seconds=round(time.monotonic() - tick.started, 3),
         )
         return result
 

@@ -1,15 +1,17 @@
 """One tick: read, claim, gather, judge, commit, deliver."""
 
+import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from datetime import timedelta
 from functools import partial
 from typing import Any, TypeVar
 
 from heartbeat.core import budget, courier, outbox, transitions
 from heartbeat.core.deadline import Deadline
 from heartbeat.core.errors import CheckError, StoreBusyError, StoreError
-from heartbeat.core.failures import explain
+from heartbeat.core.failures import explain, timed_out
 from heartbeat.core.files import Workspace
 from heartbeat.core.items import SILENCE, TickResult
 from heartbeat.core.metering import Meter, ModelUse
@@ -21,6 +23,8 @@ from heartbeat.core.terms import Call, Rules
 from heartbeat.core.transitions import LeaseLostError, Plan
 
 T = TypeVar("T")
+
+_OVERTAKEN = "its lease ran out and another tick took over"
 
 
 @dataclass(frozen=True)
@@ -40,7 +44,8 @@ class Tick:
         # The check ends early enough to commit, and delivery early enough to release.
         self.check_deadline = Deadline(deadline.ends - min(30, deadline.remaining / 4))
         self.send_deadline = Deadline(deadline.ends - min(5, deadline.remaining / 10))
-        self.month = budget.month_of(call.now, self.rules.zone)
+        self.started = time.monotonic()
+        self.day = budget.day_of(call.now, self.rules.zone)
         self.use = ModelUse(configured=parts.model is not None)
         self.told = Told()
         self.outcome = Outcome()
@@ -53,26 +58,29 @@ class Tick:
             return self._rehearse(draft, plan)
         if not plan.needs_lease:
             return plan.result
-        try:
-            plan, state = self.records.change(self._claim, self.check_deadline, self.call.now)
-        except StoreBusyError:
-            return TickResult(status="busy", reason="other ticks are claiming")
+        plan, state = self._claim()
+        if not plan.needs_lease:  # Another tick came first.
+            return plan.result
         result = plan.result
-        try:
-            if plan.check:
+        if plan.check:
+            try:
                 self.outcome = self._gather_and_judge(plan.check, plan, state)
-                result, state = self._write(partial(self._commit, plan.check, plan))
-            if plan.needs_lease and state.lease:
-                result.text = _joined(result.text, *self._deliver(state))
-        except LeaseLostError:
-            return TickResult(status="busy", reason="its lease ran out and another tick took over")
-        if tidy_up := self.outcome.after_commit:
-            with suppress(CheckError, StoreError, TimeoutError):  # The next run tries again.
-                self.deadline.at_most(10).run(partial(tidy_up, self.deadline.at_most(10)))
+                result, state = self._commit(plan.check, plan)
+            except LeaseLostError:
+                return TickResult(status="busy", reason=_OVERTAKEN)
+        if state.lease:  # It is kept only if there is something to send.
+            self._deliver(state, result)
+        self._tidy_up()
         return result
 
-    def _claim(self, draft: Draft) -> tuple[Plan, State]:
-        return transitions.claim(draft, self.rules, self.call), draft.state
+    def _claim(self) -> tuple[Plan, State]:
+        def claim(draft: Draft) -> tuple[Plan, State]:
+            return transitions.claim(draft, self.rules, self.call), draft.state
+
+        try:
+            return self.records.change(claim, self.check_deadline, self.call.now)
+        except StoreBusyError:
+            return Plan(TickResult(status="busy", reason="other ticks are claiming")), State()
 
     def _gather_and_judge(self, name: str, plan: Plan, state: State) -> Outcome:
         limit, model = self.check_deadline, self.parts.model
@@ -92,27 +100,53 @@ class Tick:
             judge=meter.judge if meter else None,
             converse=meter.ask if meter else None,
         )
+        parts_end = limit.for_a_part()
         try:
-            return limit.run(lambda: self.parts.checks[name].run(context))
-        except (StoreError, LeaseLostError):
-            raise
+            outcome = limit.run(lambda: self.parts.checks[name].run(context))
         except Exception as error:
+            if isinstance(error, StoreError | LeaseLostError) and limit.remaining:
+                raise
             return Outcome(failure=explain(error, self.rules.timeout, limit))
+        if outcome.failure and not parts_end.remaining:
+            outcome.failure.reason = f"{timed_out(self.rules.timeout)}: {outcome.failure.reason}"
+        return outcome
 
-    def _commit(self, name: str, plan: Plan, draft: Draft) -> tuple[TickResult, State]:
-        transitions.held(draft.state, self.call)
-        self.use.settle(draft.state, self.month, self._account(name))
-        result = self._record(name, plan, draft)
-        draft.told = self.told.with_reported(self.outcome.items, self._kind(name))
-        transitions.begin_delivery(draft.state, self.rules, self.call)
-        return result, draft.state
+    def _commit(self, name: str, plan: Plan) -> tuple[TickResult, State]:
+        finished = self.call.now + timedelta(seconds=int(time.monotonic() - self.started))
 
-    def _deliver(self, state: State) -> list[str]:
+        def commit(draft: Draft) -> tuple[TickResult, State]:
+            transitions.held(draft.state, self.call)
+            self.use.settle(draft.state, self.day, self._account(name))
+            result = self._record(name, plan, draft)
+            draft.state.last_finished = finished
+            draft.told = self.told.with_reported(self.outcome.items, self._kind(name))
+            transitions.begin_delivery(draft.state, self.rules, self.call)
+            return result, draft.state
+
+        return self._write(commit)
+
+    def _deliver(self, state: State, result: TickResult) -> None:
+        """It only adds to `result`: without [notify], that is the one copy of the report."""
         due = outbox.due(state, self.rules.routes, self.call.now)
         # Send before marking: a crash in between repeats a message under the same id, which the
         # receiver can drop. The other order would lose it unnoticed.
         self.attempts = courier.deliver(due, self.parts.destinations, self.send_deadline)
-        return self._write(lambda d: transitions.release(d, self.rules, self.call, self.attempts))
+        try:
+            notices = self._write(
+                lambda draft: transitions.release(draft, self.rules, self.call, self.attempts)
+            )
+        except LeaseLostError:
+            notices, result.reason = [], f"{result.reason}; then {_OVERTAKEN}"
+        except StoreError as error:
+            notices = [f"Heartbeat check failed: {error}"]
+            result.status, result.reason = "failed", f"{result.reason}; then {error}"
+        result.text = _joined(result.text, *notices)
+
+    def _tidy_up(self) -> None:
+        if tidy_up := self.outcome.after_commit:
+            limit = self.deadline.at_most(10)
+            with suppress(CheckError, StoreError, TimeoutError):  # The next run tries again.
+                limit.run(partial(tidy_up, limit))
 
     def _rehearse(self, draft: Draft, plan: Plan) -> TickResult:
         """Everything but the writes. Only spend is stored, because the cap is a hard one."""
@@ -120,7 +154,7 @@ class Tick:
             return plan.result
         self.outcome = self._gather_and_judge(name, plan, draft.state)
         if self.use.spend.calls:
-            self._write(lambda real: self.use.settle(real.state, self.month, self._account(name)))
+            self._write(lambda real: self.use.settle(real.state, self.day, self._account(name)))
         return self._record(name, plan, draft)
 
     def _record(self, name: str, plan: Plan, draft: Draft) -> TickResult:
@@ -135,7 +169,7 @@ class Tick:
             if not self.dry_run:
                 self._still_checking(draft.state)
             return budget.reserve(
-                draft.state, self.month, self._account(name), usd, self.rules.budget_usd
+                draft.state, self.day, self._account(name), usd, self.rules.budget_usd
             )
 
         return self.records.change(reserve, self.check_deadline)

@@ -25,6 +25,10 @@ class Deadline:
     def at_most(self, seconds: float) -> "Deadline":
         return Deadline(min(self.ends, time.monotonic() + seconds))
 
+    def for_a_part(self) -> "Deadline":
+        """Somewhat sooner, so that what the rest of a check found outlives a part that hangs."""
+        return self.at_most(self.remaining * 0.8)
+
     def check(self) -> None:
         """Raise TimeoutError once the time is up. Long loops call this so that they stop."""
         if not self.remaining:

@@ -15,13 +15,15 @@ def backoff(failures: int, tick: timedelta, longest: timedelta = LONGEST_BACKOFF
     return min(tick * (1 << min(failures - 1, 12)), longest)
 
 
+def timed_out(timeout: timedelta) -> str:
+    return f"timed out after {spell(timeout)}"
+
+
 def explain(error: Exception, timeout: timedelta, deadline: Deadline) -> CheckError:
     """Whatever ended a check, as something to tell the user."""
     if not deadline.remaining:
-        return CheckError(
-            f"timed out after {spell(timeout)}",
-            "Check that its source is up, or raise heartbeat.timeout.",
-        )
+        fix = "Check that its source is up, or raise heartbeat.timeout."
+        return CheckError(timed_out(timeout), fix)
     if isinstance(error, CheckError):
         return error
     return CheckError.unexpected(error, "running the check")

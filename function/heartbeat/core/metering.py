@@ -3,15 +3,17 @@
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from datetime import date
 
 from heartbeat.core import budget
 from heartbeat.core.deadline import Deadline
-from heartbeat.core.errors import ModelError, OverBudgetError, UnusableReplyError
+from heartbeat.core.errors import CheckError, ModelError, OverBudgetError, UnusableReplyError
 from heartbeat.core.ports import Answer, Finding, Model, Question
 from heartbeat.core.state import Spend, State
 
 SHORTEST_PAUSE = 0.5
 LONGEST_PAUSE = 2
+MOST_FINDINGS = 200  # More than fit the tokens that a reply is allowed.
 
 
 @dataclass
@@ -21,11 +23,11 @@ class ModelUse:
     spend: Spend = field(default_factory=Spend)
     over_budget: bool = False
 
-    def settle(self, state: State, month: str, account: str) -> None:
+    def settle(self, state: State, day: date, account: str) -> None:
         """Replace what was reserved with what it cost."""
         if self.spend.calls:
             rest = {"calls": 0, "usd": self.spend.usd - self.reserved_usd}
-            budget.charge(state, month, account, self.spend.model_copy(update=rest))
+            budget.charge(state, day, account, self.spend.model_copy(update=rest))
 
 
 @dataclass(frozen=True)
@@ -41,8 +43,7 @@ class Meter:
         return findings
 
     def ask(self, question: Question) -> Answer:
-        # Short of the check's deadline, so that the rules' findings outlive a hung model.
-        limit = self.deadline.at_most(self.deadline.remaining * 0.8)
+        limit = self.deadline.for_a_part()
         try:
             return self._ask_once(question, limit)
         except ModelError as error:
@@ -69,8 +70,17 @@ class Meter:
             if not error.may_be_billed:
                 self.use.spend = before
             raise
+        except Exception as error:
+            # Whatever a reply does to its reader, the rules' findings must still go out.
+            fault = CheckError.unexpected(error, "asking the model")
+            raise ModelError(fault.reason, fault.fix) from None
         spend = answer.spend or Spend(usd=worst)
         self.use.spend = budget.add(before, spend)
         if isinstance(answer.verdict, UnusableReplyError):
             raise answer.verdict
+        if isinstance(answer.verdict, list) and len(answer.verdict) > MOST_FINDINGS:
+            raise UnusableReplyError(
+                f"the model's reply has more than the limit of {MOST_FINDINGS} findings",
+                "It will be asked again. If this goes on, try another model.name.",
+            )
         return Answer(answer.verdict, spend)

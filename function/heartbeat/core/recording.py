@@ -28,7 +28,6 @@ class Recorder:
 
     def run(self, check: str, reason: str, outcome: Outcome, use: ModelUse) -> TickResult:
         now, entry = self.call.now, self.state.entry(check)
-        self.state.last_finished = now
         outcome = _without_secrets(outcome, self.rules.secrets)
         if outcome.memory is not None:
             kind = self.rules.schedules[check].settings.kind

@@ -142,11 +142,15 @@ class FirestoreStore:
             ) from None
 
     def _call(self, method: str, deadline: Deadline, **request: object) -> Any:
+        # As the higher-level client does: Google routes a named database by this header.
+        metadata = [("google-cloud-resource-prefix", self._database)]
+        if self._emulator:
+            metadata.append(("authorization", "Bearer owner"))
         return getattr(_client(self._emulator), method)(
             request={"database": self._database, **request},
             retry=None,
             timeout=max(deadline.remaining, 0.001),
-            metadata=[("authorization", "Bearer owner")] if self._emulator else [],
+            metadata=metadata,
         )
 
     def _get(

@@ -100,7 +100,7 @@ class _Run:
             return
         deadline = self.context.deadline
         try:
-            work = ask_git(folder, deadline.at_most(min(GIT_SECONDS, deadline.remaining * 0.8)))
+            work = ask_git(folder, deadline.for_a_part().at_most(GIT_SECONDS))
         except CheckError as error:
             self.failure = self.failure or error
         else:
