@@ -6,7 +6,7 @@ from contextlib import closing
 from uuid import uuid4
 
 import pytest
-from google.api_core.exceptions import DeadlineExceeded
+from google.api_core.exceptions import Aborted, DeadlineExceeded
 
 from heartbeat.core.deadline import Deadline
 from heartbeat.core.errors import StoreError
@@ -87,6 +87,30 @@ def test_a_commit_whose_answer_is_lost_is_not_applied_again(firestore_port, monk
 
     assert Unlucky(address, "one").update(["count"], increment, soon()) == 1
     assert FirestoreStore(address, "one").read(["count"], soon()) == {"count": "2"}
+
+
+@pytest.mark.parametrize("exists", [True, False])
+def test_a_retry_without_locks_is_held_to_what_it_only_read(firestore, exists):
+    address = FirestoreAddress(firestore.removeprefix("firestore://"), "(default)")
+    rival, commits = FirestoreStore(address, "one"), []
+    put(rival, lease="mine" if exists else None)
+
+    class Overtaken(FirestoreStore):
+        def _call(self, method, deadline, **request):
+            if method == "commit":
+                commits.append("transaction" in request)
+                if len(commits) == 1:
+                    raise Aborted("Too much contention.")
+                if len(commits) == 2:
+                    put(rival, lease="theirs")
+            return super()._call(method, deadline, **request)
+
+    def copy(stored):
+        return {"copy": stored.get("lease", "")}, None
+
+    Overtaken(address, "one").update(["lease"], copy, soon())
+    assert rival.read(["lease", "copy"], soon()) == {"lease": "theirs", "copy": "theirs"}
+    assert commits == [True, False, False]
 
 
 def test_a_locked_sqlite_file_fails_at_the_deadline(tmp_path):

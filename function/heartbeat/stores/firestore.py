@@ -32,7 +32,13 @@ from heartbeat.stores.settings import FirestoreAddress
 
 T = TypeVar("T")
 
+
+class _OvertakenError(Exception):
+    """A document changed between its read and the commit."""
+
+
 _PASSING = (
+    _OvertakenError,
     api.Aborted,
     api.Cancelled,
     api.DeadlineExceeded,
@@ -71,6 +77,7 @@ class _Stored:
     text: str
     receipts: list[str]  # Of the latest commits, so that one whose answer was lost can be found.
     pieces: int
+    updated: object
 
 
 class FirestoreStore:
@@ -92,31 +99,41 @@ class FirestoreStore:
                     return {}, tried[receipt]
             return change(_texts(stored))
 
-        def attempt() -> T:
-            if tried:
-                # The loser of a race usually has nothing left to write, and so needs no lock.
-                writes, result = settle(self._get(keys, deadline))
-                if not writes:
-                    return result
+        def commit(writes: Writes, result: T, stored: dict[str, _Stored], **within: bytes) -> T:
+            receipt = secrets.token_hex(6)
+            tried[receipt] = result
+            changes = []
+            for key, text in writes.items():
+                head, *tails = self._writes(key, text, stored.get(key), receipt)
+                if key in keys and not within:
+                    head.current_document = _still_as_read(stored.get(key))
+                changes += [head, *tails]
+            self._call("commit", deadline, writes=changes, **within)
+            return result
+
+        def in_a_transaction() -> T:
             transaction = self._call("begin_transaction", deadline).transaction
             try:
                 stored = self._get(keys, deadline, transaction)
-                writes, result = settle(stored)
-                receipt = secrets.token_hex(6)
-                tried[receipt] = result
-                changes = [
-                    each
-                    for key, text in writes.items()
-                    for each in self._writes(key, text, stored.get(key), receipt)
-                ]
-                self._call("commit", deadline, transaction=transaction, writes=changes)
+                return commit(*settle(stored), stored, transaction=transaction)
             except Exception:
                 with suppress(api.GoogleAPIError):
                     self._call("rollback", deadline.at_most(2), transaction=transaction)
                 raise
-            return result
 
-        return self._persist(attempt, deadline)
+        def without_locks() -> T:
+            """For retries: rivals that keep taking read locks can block each other for good."""
+            writes, result = settle(stored := self._get(keys, deadline))
+            if not writes:
+                return result
+            # What was only read is written back, which is how a commit can be held to it.
+            unchanged = dict.fromkeys(keys) | _texts(stored)
+            try:
+                return commit({**unchanged, **writes}, result, stored)
+            except (api.FailedPrecondition, api.AlreadyExists, api.NotFound):
+                raise _OvertakenError from None
+
+        return self._persist(lambda: without_locks() if tried else in_a_transaction(), deadline)
 
     def _persist(self, attempt: Callable[[], T], deadline: Deadline) -> T:
         """Retry with jitter until the deadline, which also covers the search for credentials."""
@@ -126,7 +143,7 @@ class FirestoreStore:
                 try:
                     return deadline.run(attempt)
                 except _PASSING as error:
-                    contended |= isinstance(error, api.Aborted)
+                    contended |= isinstance(error, api.Aborted | _OvertakenError)
                     time.sleep(min(random.uniform(0.05, 0.5), deadline.remaining))
         except TimeoutError:
             if contended:
@@ -157,28 +174,28 @@ class FirestoreStore:
         self, keys: Sequence[str], deadline: Deadline, transaction: bytes | None = None
     ) -> dict[str, _Stored]:
         within: dict[str, object] = {"transaction": transaction} if transaction else {}
-        heads, read_time = self._fields(keys, deadline, within)
+        heads, read_time = self._documents(keys, deadline, within)
         stored = {}
-        for key, head in heads.items():
-            text, pieces = head.get("json", ""), int(head.get("pieces", 1))
+        for key, document in heads.items():
+            text, pieces = _field(document, "json"), int(_field(document, "pieces") or 1)
             if rest := _piece_keys(key, pieces)[1:]:
                 # As of the same moment, or a commit in between would join two different texts.
-                tails, _ = self._fields(rest, deadline, within or {"read_time": read_time})
-                text += "".join(tails[name].get("json", "") for name in rest if name in tails)
-            stored[key] = _Stored(text, head.get("receipts", "").split(), pieces)
+                tails, _ = self._documents(rest, deadline, within or {"read_time": read_time})
+                text += "".join(_field(tails[name], "json") for name in rest if name in tails)
+            receipts = _field(document, "receipts").split()
+            stored[key] = _Stored(text, receipts, pieces, document.update_time)
         return stored
 
-    def _fields(
+    def _documents(
         self, keys: Sequence[str], deadline: Deadline, within: dict[str, object]
-    ) -> tuple[dict[str, dict[str, str]], object]:
-        """The fields of the documents that exist, and when they were read."""
+    ) -> tuple[dict[str, types.Document], object]:
+        """Those that exist, and when they were read."""
         names = [self._prefix + key for key in keys]
         found, read_time = {}, None
         for reply in self._call("batch_get_documents", deadline, documents=names, **within):
             read_time = reply.read_time
             if reply.found.name:
-                fields = {name: value.string_value for name, value in reply.found.fields.items()}
-                found[reply.found.name.rpartition("/")[2]] = fields
+                found[reply.found.name.rpartition("/")[2]] = reply.found
         return found, read_time
 
     def _writes(
@@ -198,6 +215,16 @@ class FirestoreStore:
             else:
                 values = {field: types.Value(string_value=fields[field]) for field in fields}
                 yield types.Write(update=types.Document(name=name, fields=values))
+
+
+def _field(document: types.Document, name: str) -> str:
+    return document.fields[name].string_value if name in document.fields else ""
+
+
+def _still_as_read(stored: _Stored | None) -> types.Precondition:
+    if stored is None:
+        return types.Precondition(exists=False)
+    return types.Precondition(update_time=stored.updated)
 
 
 def _piece_keys(key: str, count: int) -> list[str]:
