@@ -187,3 +187,83 @@ def test_a_deadline_that_passed_in_an_outage_is_told_once(home):
     assert said(home.run(at("09:00", day=3), at("18:00", day=3))) == {
         "Thu 09:00": "Overdue: Taxes, due on Tue 12 Jan at 17:00"
     }
+
+
+BOTH = {"source": ["work.ics", "team.ics"], "me": "me@example.com"}
+
+
+def test_two_copies_that_move_one_after_the_other_become_one_again(home):
+    home.configure(calendar=BOTH)
+    for now, work, team in [("07:00", 14, 14), ("09:00", 16, 14), ("11:00", 16, 16)]:
+        home.set_calendar(event("Sync", at(f"{work}:00")))
+        home.set_calendar(event("Sync", at(f"{team}:00"), uid="copy"), name="team.ics")
+        last = home.tick(at(now))
+    assert last.text == "Moved: Sync is now at 16:00 (was at 14:00)"
+    assert said(home.run(at("11:05"), at("17:00"))) == {
+        "Mon 15:45": "Starting soon: Sync at 16:00 (15 minutes)"
+    }
+
+
+@pytest.mark.parametrize("off", [DECLINED, "STATUS:CANCELLED"])
+def test_a_calendar_that_is_down_does_not_revive_what_it_called_off(home, off):
+    home.set_calendar(event("Sync", at("14:00"), 60, off))
+    home.set_calendar(event("Sync", at("14:00")), name="team.ics")
+    home.configure(calendar=BOTH)
+    assert home.tick(at("09:00")).text == "HEARTBEAT_OK"
+    (home.path / "work.ics").unlink()
+    assert [result.items for result in home.run(at("11:00"), at("14:00")).values()] == [[]] * 36
+
+
+def test_a_newer_copy_counts_while_the_first_calendar_is_down(home):
+    for name in BOTH["source"]:
+        home.set_calendar(event("Sync", at("16:00")), name=name)
+    home.configure(calendar=BOTH)
+    home.tick(at("09:00"))
+    (home.path / "work.ics").unlink()
+    home.set_calendar(event("Sync", at("14:00"), 60, "SEQUENCE:1"), name="team.ics")
+    assert home.tick(at("11:00")).text.startswith("Moved: Sync is now at 14:00 (was at 16:00)")
+
+
+@pytest.mark.parametrize("rule", [(), ("RRULE:FREQ=YEARLY",)])
+def test_a_new_time_zone_moves_no_all_day_event(home, rule):
+    home.set_calendar(component("VEVENT", "Holiday", "DTSTART;VALUE=DATE:20270112", *rule))
+    home.configure(heartbeat={"timezone": "Europe/Berlin"}, calendar={})
+    assert home.tick(at("09:00")).text == "Upcoming: Holiday tomorrow (all day)"
+    home.configure(heartbeat={"timezone": "America/New_York"}, calendar={})
+    assert home.tick(at("11:00")).text == "HEARTBEAT_OK"
+
+
+def test_an_edit_to_this_and_following_events_is_a_move(home):
+    home.set_calendar(event("Sync", at("14:00", day=-7), 60, WEEKLY))
+    home.configure(calendar={})
+    home.tick(at("08:00"))
+    home.set_calendar(
+        event("Sync", at("14:00", day=-7), 60, f"{WEEKLY};UNTIL=20270110T235959Z"),
+        event("Sync", at("15:00"), 60, WEEKLY, uid="the-rest"),
+    )
+    assert home.tick(at("10:00")).text == "Moved: Sync is now at 15:00 (was at 14:00)"
+
+
+def test_a_dropped_event_has_not_moved_to_one_that_was_there_all_along(home):
+    series = ("Pills", at("08:00", day=2), 5, "RRULE:FREQ=HOURLY;INTERVAL=12")
+    home.set_calendar(event("Sync", at("14:00")), event(*series))
+    home.configure(calendar={})
+    home.tick(at("09:00"))
+    home.set_calendar(event("Sync", at("14:00")), event(*series, "EXDATE:20270113T080000Z"))
+    assert home.tick(at("11:00")).text == "Cancelled: Pills on Wed 13 Jan at 08:00"
+
+
+@pytest.mark.parametrize("day", [4, 30])
+@pytest.mark.parametrize("is_dropped", [True, False])
+def test_a_postponed_event_is_still_followed(home, day, is_dropped):
+    home.set_calendar(event("Sync", at("14:00")))
+    home.configure(calendar={})
+    home.tick(at("08:00"))
+    home.set_calendar(event("Sync", at("14:00", day=day)))
+    assert home.tick(at("10:00")).text.startswith("Moved: Sync")
+    assert home.tick(at("12:00")).text == "HEARTBEAT_OK"
+    if is_dropped:
+        home.set_calendar()
+    later = [home.tick(at(clock, day=day)).text for clock in ("08:00", "10:00")]
+    news = "Cancelled: Sync at 14:00" if is_dropped else "Upcoming: Sync at 14:00 (6 hours)"
+    assert later == [news, "HEARTBEAT_OK"]

@@ -7,6 +7,7 @@ from typing import Annotated
 
 from pydantic import BeforeValidator, field_validator
 
+from heartbeat.core.events import Event
 from heartbeat.core.schedule import CheckSettings
 from heartbeat.core.settings import OneOrMany
 from heartbeat.core.times import DAY, Duration
@@ -33,6 +34,9 @@ class CalendarSettings(CheckSettings):
         if length and length > 31 * DAY:
             raise ValueError('is too long. The most is "31d".')
         return length
+
+    def minds(self, event: Event) -> bool:
+        return event.status == "on" and not self.ignores(event.title)
 
     def ignores(self, title: str) -> bool:
         """Whole titles only: ignoring "Lunch" must not hide "Lunch with the investor"."""

@@ -27,6 +27,19 @@ class Entry:
         """What a person would recognise it by, when its UID is of no help."""
         return self.event.kind, self.event.title.casefold(), self.event.start
 
+    def revises(self, other: "Entry") -> bool:
+        return self.key == other.key and self.event.sequence > other.event.sequence
+
+
+class OncePerMeeting:
+    """Entries that look alike are one meeting, unless the same calendar holds both."""
+
+    def __init__(self) -> None:
+        self._first_origin: dict[object, str] = {}
+
+    def admits(self, entry: Entry) -> bool:
+        return self._first_origin.setdefault(entry.looks, entry.origin) == entry.origin
+
 
 @dataclass
 class Survey:
@@ -85,10 +98,5 @@ def _once_each(entries: Iterable[Entry]) -> list[Entry]:
     by_key: dict[str, Entry] = {}
     for entry in entries:
         by_key[entry.key] = max(by_key.get(entry.key, entry), entry, key=authority)
-    first_origin: dict[object, str] = {}
-    return [
-        entry
-        for entry in by_key.values()
-        if entry.event.status != "on"
-        or first_origin.setdefault(entry.looks, entry.origin) == entry.origin
-    ]
+    once = OncePerMeeting()
+    return [entry for entry in by_key.values() if entry.event.status != "on" or once.admits(entry)]

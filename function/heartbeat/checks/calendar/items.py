@@ -1,0 +1,29 @@
+"""Events as items. An id holds the event's times and stage, so each change is told once."""
+
+from heartbeat.checks.calendar.survey import Entry
+from heartbeat.checks.calendar.wording import Wording
+from heartbeat.core.events import BrokenEvent, Calendar
+from heartbeat.core.items import Item
+from heartbeat.core.text import digest
+
+
+def event_item(entry: Entry, stage: str, wording: Wording) -> Item:
+    event = entry.event
+    revision = (event.start.isoformat(), event.end.isoformat(), stage)
+    at = wording.at(event)
+    return Item(
+        id=digest(entry.key, *revision),
+        kind=event.kind,
+        title=event.title,
+        at=at,
+        detail=event.location,
+    )
+
+
+def problem_item(calendar: Calendar, broken: BrokenEvent) -> Item:
+    return Item(
+        id=digest(calendar.origin, broken.uid),
+        kind="problem",
+        title=broken.title,
+        summary=f'In {calendar.label}, "{broken.title}" {broken.reason}, so it is not watched',
+    )
