@@ -5,6 +5,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from heartbeat.checks.email import inbox
+from heartbeat.sources.mail.folder import FolderMailbox
 from rig.home import at
 from rig.http import Answer
 from rig.mail import message
@@ -39,6 +40,7 @@ def titles(*results):
         pytest.param({"subject": "Urgent: weekly digest"}, None, id="ignored-phrase"),
         pytest.param({"subject": "Action required: renew"}, "normal", id="urgent-subject"),
         pytest.param({"subject": "Not urgent: lunch?"}, None, id="not-urgent"),
+        pytest.param({"subject": "Torino outage"}, "normal", id="a-word-that-ends-in-no"),
         pytest.param({"headers": {"X-Priority": "1 (Highest)"}}, "normal", id="high-priority"),
         pytest.param({}, None, id="ordinary"),
     ],
@@ -256,3 +258,47 @@ def test_a_failure_that_lasts_is_told_daily(home, hook):
         "2027-01-12",
         "2027-01-13",
     ]
+
+
+def test_rules_reach_past_a_queue_that_is_full_for_want_of_budget(home, model, monkeypatch):
+    monkeypatch.setattr(inbox, "MOST_QUEUED", 3)
+    home.configure(email={}, model=model, heartbeat={"monthly_budget_usd": 0})
+    home.tick(at("08:30"))
+    questions = [f"Question {number} [act]" for number in range(6)]
+    for subject in questions:
+        home.receive(subject)
+    home.tick(at("09:00"))
+    home.receive("Urgent: disk")
+    assert titles(*home.run(at("09:30"), at("11:00")).values()) == ["Urgent: disk"]
+    home.configure(email={}, model=model)
+    assert sorted(titles(*home.run(at("11:00"), at("12:00")).values())) == questions
+
+
+def test_a_file_that_is_renamed_during_a_run_is_judged_by_its_text(home, model, monkeypatch):
+    home.configure(email={}, model=model)
+    file, texts = home.receive("Hello", body="Please [act]"), FolderMailbox.texts
+
+    def rename_first(box, positions):
+        if file.exists():
+            file.rename(file.with_name("renamed.eml"))
+        return texts(box, positions)
+
+    monkeypatch.setattr(FolderMailbox, "texts", rename_first)
+    assert titles(*home.run(at("09:00"), at("10:00")).values()) == ["Hello"]
+
+
+def test_a_forgotten_file_from_the_future_hides_no_later_mail(home, monkeypatch):
+    monkeypatch.setattr(inbox, "MOST_SEEN", 1)
+    home.configure(email={})
+    for now, year in [("09:00", 2090), ("09:30", 2025), ("10:00", 2026)]:
+        received = datetime(year, 1, 1, tzinfo=UTC).timestamp()
+        os.utime(home.receive(f"Urgent {year}"), (received, received))
+        assert titles(home.tick(at(now))) == [f"Urgent {year}"]
+
+
+@pytest.mark.parametrize("code", ["content_filter", "context_length_exceeded"])
+def test_mail_that_is_refused_with_a_400_does_not_block_the_inbox(home, model, code):
+    model.default = Answer(400, {"error": {"code": code, "message": "No."}})
+    home.configure(email={}, model=model.settings | {"provider": "openai", "name": "local"})
+    home.receive("Poison")
+    assert "Poison (unjudged" in home.run(at("09:00"), at("09:20"))[at("09:15")].text

@@ -15,6 +15,12 @@ from heartbeat.models.settings import ModelSettings
 from heartbeat.models.verdict import SCHEMA
 
 _OPENAI = "https://api.openai.com/v1"
+# Some servers refuse a prompt with a 400. As a plain error, one mail could block the inbox.
+_REFUSALS = {
+    b"content_filter": "was blocked",
+    b"context_length_exceeded": "was withheld: the prompt is too long",
+    b"exceed_context_size_error": "was withheld: the prompt is too long",
+}
 
 
 class _Function(BaseModel):
@@ -86,6 +92,9 @@ def complete(settings: ModelSettings, prompt: Prompt, deadline: Deadline) -> Com
         reply = net.request("POST", url, deadline, headers=headers, body=body)
     except net.NetworkError as error:
         raise no_answer(str(error), connected=error.connected) from None
+    for code, problem in _REFUSALS.items():
+        if reply.status == 400 and code in reply.body:
+            return Completion("", problem)
     if not reply.ok:
         wait = None if b"insufficient_quota" in reply.body else reply.retry_after
         raise http_error(settings, reply.status, _complaint(reply.body), wait)

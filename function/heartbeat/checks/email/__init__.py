@@ -64,12 +64,16 @@ class _Run:
 
     def gather(self, box: Mailbox) -> None:
         vips = [entry.removeprefix("@") for entry in self.settings.vip]
-        new, self.unscreened = self.inbox.screen(box, vips)
+        new, self.unscreened = self.inbox.screen(
+            box, vips, lambda mail: rule_on(mail, self.settings).reports
+        )
         for mail in new:
             self._admit(mail)
         at_hand = {mail.position: mail for mail in new}
         self.batch = self._load(box, self.inbox.waiting()[:BATCH], at_hand)
         self.texts = box.texts([mail.position for mail in self.batch])
+        # A file that was renamed just now is found again, and must not be judged without its text.
+        self.batch = [mail for mail in self.batch if mail.position in self.texts]
         # A retry goes without bulk mail, in case that is what the model refused.
         retry = any(mail.position in self.inbox.refusals for mail in self.batch)
         if self.batch and self.context.judge and not retry:

@@ -5,7 +5,7 @@ It leaves the queue once it is dealt with, and its id is then remembered. Only p
 digests are stored, never text.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 
 from pydantic import BaseModel
@@ -28,6 +28,7 @@ class Inbox(BaseModel):
     numbering: str = ""
     cursor: int = 0  # All unread mail up to this position has been screened,
     ahead: set[int] = set()  # and so have these, beyond it.
+    scouted: int = 0  # Up to here, what rules report has been fetched past a full queue.
     queue: dict[int, Lane] = {}
     refusals: dict[int, int] = {}
     seen: dict[str, float] = {}  # When each id was received, in the order they were dealt with.
@@ -36,7 +37,9 @@ class Inbox(BaseModel):
     floor: float = 0  # Mail received up to then is old.
     renumbered_to: int = 0
 
-    def screen(self, box: Mailbox, vips: Sequence[str]) -> tuple[list[Mail], int]:
+    def screen(
+        self, box: Mailbox, vips: Sequence[str], is_pressing: Callable[[Mail], bool]
+    ) -> tuple[list[Mail], int]:
         """The next messages that have not been dealt with, and how many are left behind them."""
         if box.origin != self.origin:
             return self._first_look(box), 0
@@ -48,8 +51,10 @@ class Inbox(BaseModel):
         self._keep_only(set(unread))
         new = [p for p in unread if p > self.cursor and p not in self.ahead]
         taken = new[: min(SCREENED_PER_TICK, self.room)]
+        if not self.room and len(self.ahead) < MOST_AHEAD:
+            taken = self._scout(box, new, is_pressing)
         if vips and len(taken) < len(new) and len(self.ahead) < MOST_AHEAD:
-            behind = set(new[len(taken) :])
+            behind = set(new) - set(taken)
             from_vips = [p for p in box.unread(self.cursor, senders=vips) if p in behind]
             taken += from_vips[:VIP_SEARCHED_PER_TICK]
         mails = box.headers(taken)
@@ -84,10 +89,12 @@ class Inbox(BaseModel):
         for position in self.bulk()[:-MOST_BULK]:
             self.drop(position)
         for mail_id in list(self.seen)[:-MOST_SEEN]:
-            self.forgotten = max(self.forgotten, self.seen.pop(mail_id))
+            # One file dated in the future must not make all later mail look old.
+            if (received := self.seen.pop(mail_id)) <= now.timestamp():
+                self.forgotten = max(self.forgotten, received)
         # While mail waits, some of it may be older than what was forgotten.
         if caught_up:
-            self.floor = max(self.floor, min(self.forgotten, now.timestamp()))
+            self.floor = max(self.floor, self.forgotten)
 
     def _first_look(self, box: Mailbox) -> list[Mail]:
         unread = box.unread()
@@ -105,6 +112,15 @@ class Inbox(BaseModel):
                 self.finish(mail)
         return newest
 
+    def _scout(
+        self, box: Mailbox, new: list[int], is_pressing: Callable[[Mail], bool]
+    ) -> list[int]:
+        """Rules must not wait behind mail that waits for the model."""
+        positions = [position for position in new if position > self.scouted][:SCREENED_PER_TICK]
+        final = (p for p in positions if box.settled is None or p <= box.settled)
+        self.scouted = max(final, default=self.scouted)
+        return [mail.position for mail in box.headers(positions) if is_pressing(mail)]
+
     def _renumber(self, box: Mailbox) -> None:
         self.renumbered_to = max(box.unread(), default=0)
         first_recent = min(box.unread(since=self._since()), default=self.renumbered_to + 1)
@@ -112,6 +128,7 @@ class Inbox(BaseModel):
 
     def _start(self, box: Mailbox, cursor: int) -> None:
         self.origin, self.numbering, self.cursor = box.origin, box.numbering, cursor
+        self.scouted = 0
         self._keep_only(set())
 
     def _keep_only(self, unread: set[int]) -> None:

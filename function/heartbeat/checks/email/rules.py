@@ -17,7 +17,7 @@ from heartbeat.core.times import Duration
 _SENDER = re.compile(r"[^\s@,;*]*@[^\s@,;*]+")
 _DOMAIN = re.compile(r"[\w-]+(\.[\w-]+)+")
 _URGENT = re.compile(
-    r"(?<!not )(?<!non-)(?<!non )(?<!no )\b(urgent(?:e|ly)?|asap|emergency|critical|immediately"
+    r"(?<!\bnot )(?<!\bnon[- ])(?<!\bno )\b(urgent(?:e|ly)?|asap|emergency|critical|immediately"
     r"|action (?:required|needed)|time.sensitive|overdue|past due|final notice|outage"
     r"|security alert|dringend|срочно)\b|^\W*important\b|緊急|紧急|至急|긴급",
     re.IGNORECASE,
