@@ -203,3 +203,13 @@ def test_doctor_warns(home, model, name, checks, warning):
     code, lines = doctor(home)
     assert code == 0
     assert any(status == "warning" and warning in detail for _, status, detail in lines)
+
+
+def test_why_names_what_may_be_keeping_mail_that_it_has_no_record_of(home, model):
+    home.configure(email={}, model=model, heartbeat={"monthly_budget_usd": 0})
+    home.receive("Contract")
+    home.tick(at("09:00"))
+    home.cli("pause")
+    answer = home.cli("why", "contract", "--now", at("09:00", day=8)).out
+    assert "older mail may still be queued" in answer
+    assert "email is paused" in answer

@@ -4,6 +4,7 @@ import re
 import pytest
 
 from heartbeat import Heartbeat
+from heartbeat.core.errors import ConfigError
 from rig.home import at
 
 EMAIL = '[checks.email]\nsource = "mail"\n'
@@ -139,3 +140,9 @@ def test_init_writes_a_config_whose_every_part_loads_and_never_overwrites(home, 
 def test_a_wrong_call_exits_2(home, call):
     home.configure(email={})
     assert home.cli(*call).code == 2
+
+
+@pytest.mark.parametrize("path", ["~nobody-at-all/heartbeat.toml", "a" * 300], ids=["home", "long"])
+def test_a_path_that_cannot_exist_is_a_config_error(path):
+    with pytest.raises(ConfigError, match=re.escape(path)):
+        Heartbeat.from_file(path)

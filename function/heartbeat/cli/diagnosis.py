@@ -106,6 +106,10 @@ def why_command(text: tuple[str, ...], now: datetime | None, as_json: bool) -> N
             click.echo(f"{name} is working off a backlog, so it may still be queued.")
         for name in data["failing"]:
             click.echo(f"{name} is failing. See `heartbeat status`.")
+        for name in data["paused"]:
+            click.echo(f"{name} is paused. `heartbeat resume` ends that.")
+        if data["budget_reached"]:
+            click.echo("The budget was reached this month, so older mail may still be queued.")
 
 
 COMMANDS = (doctor, simulate, why_command)

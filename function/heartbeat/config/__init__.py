@@ -4,6 +4,7 @@ import os
 import re
 import tomllib
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar
@@ -44,8 +45,11 @@ class Config:
 
 
 def find(given: str | Path | None) -> Path:
-    path = Path(given or os.environ.get("HEARTBEAT_CONFIG") or FILE_NAME).expanduser()
-    return path / FILE_NAME if path.is_dir() else path
+    path = Path(given or os.environ.get("HEARTBEAT_CONFIG") or FILE_NAME)
+    with suppress(RuntimeError, OSError):  # Reading it then says what is wrong with the path.
+        path = path.expanduser()
+        return path / FILE_NAME if path.is_dir() else path
+    return path
 
 
 def read_text(path: Path, if_missing: str) -> str:

@@ -3,9 +3,9 @@
 from datetime import datetime
 
 from heartbeat.app import Heartbeat
-from heartbeat.core import outbox
+from heartbeat.core import budget, outbox
 from heartbeat.core.journal import Entries, Trace
-from heartbeat.core.state import State
+from heartbeat.core.state import State, is_paused
 from heartbeat.core.terms import Rules
 from heartbeat.core.text import one_line
 from heartbeat.core.times import DAY, clock, iso
@@ -36,6 +36,12 @@ def why(heartbeat: Heartbeat, text: str, now: datetime) -> Json:
         "matches": [_match(trace, journal, state, rules, now) for trace in traces],
         "backlog": [name for name, entry in state.checks.items() if entry.backlog],
         "failing": [name for name, entry in state.checks.items() if entry.failure],
+        "paused": [
+            name
+            for name in rules.schedules
+            if is_paused(state.pause, now) or is_paused(state.entry(name).pause, now)
+        ],
+        "budget_reached": state.budget_told == budget.month_of(now, rules.zone),
     }
 
 
