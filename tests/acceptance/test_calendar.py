@@ -1,3 +1,6 @@
+import random
+from datetime import datetime, timedelta
+
 import pytest
 
 from rig.home import at, calendar, component, event
@@ -267,3 +270,43 @@ def test_a_postponed_event_is_still_followed(home, day, is_dropped):
     later = [home.tick(at(clock, day=day)).text for clock in ("08:00", "10:00")]
     news = "Cancelled: Sync at 14:00" if is_dropped else "Upcoming: Sync at 14:00 (6 hours)"
     assert later == [news, "HEARTBEAT_OK"]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_what_the_user_was_told_adds_up_to_their_calendars(home, seed):
+    """Meetings in one calendar or both are added, moved and deleted, while either is down."""
+    chance, hour, now = random.Random(seed), timedelta(hours=1), at("00:00")
+    starts, copies, believed, down = {}, {}, {}, None
+    home.configure(calendar=BOTH | {"remind_before": "off"})
+    for step in range(60):
+        now += chance.choice([1, 1, 9]) * hour
+        some_time = now + chance.randrange(2, chance.choice([60, 400])) * hour
+        ahead = [title for title, start in starts.items() if start > now + hour]
+        action = chance.choice(["add", "add", "move", "move", "delete", "fail"]) if ahead else "add"
+        if action == "add":
+            title = f"Meeting {step}"
+            starts[title] = some_time
+            names = chance.sample(BOTH["source"], chance.randint(1, 2))
+            copies[title] = {name: title + chance.choice(["", name]) for name in names}
+        elif action == "move":
+            starts[chance.choice(ahead)] = some_time
+        elif action == "delete":
+            del starts[chance.choice(ahead)]
+        else:
+            down = None if down else chance.choice(BOTH["source"])
+        for name in BOTH["source"]:
+            held = [title for title in starts if name in copies[title]]
+            home.set_calendar(*(event(t, starts[t], uid=copies[t][name]) for t in held), name=name)
+        if down:
+            (home.path / down).unlink()
+
+        for item in home.tick(now, "calendar").items:
+            if item.summary.startswith("Cancelled"):
+                assert item.title not in starts
+                del believed[item.title]
+            elif item.kind == "event":
+                believed[item.title] = datetime.fromisoformat(item.at)
+        if not down:
+            expected = {t for t, start in believed.items() if start > now}
+            expected |= {t for t, start in starts.items() if now < start <= now + 24 * hour}
+            assert {t: believed.get(t) for t in expected} == {t: starts.get(t) for t in expected}

@@ -213,3 +213,20 @@ def test_why_names_what_may_be_keeping_mail_that_it_has_no_record_of(home, model
     answer = home.cli("why", "contract", "--now", at("09:00", day=8)).out
     assert "older mail may still be queued" in answer
     assert "email is paused" in answer
+
+
+def test_the_end_of_a_pause_is_not_taken_for_stopped_ticks(home):
+    home.configure(email={})
+    home.tick(at("09:00"))
+    home.cli("pause", "--until", at("14:00"), "--now", at("09:05"))
+    assert [home.status(at(now))["health"] for now in ("14:01", "14:20")] == ["healthy", "stale"]
+
+
+def test_why_follows_a_report_that_waits_for_the_next_message(home):
+    home.configure(email={}, heartbeat={"delivery": "on_next_message"})
+    home.receive("Urgent")
+    home.tick(at("09:00"))
+    why = ("why", "urgent", "--json", "--now", at("09:05"))
+    assert home.cli(*why).json["matches"][0]["fate"] == "held"
+    home.cli("pending", "--now", at("09:01"))
+    assert home.cli(*why).json["matches"][0]["fate"] == "sent"

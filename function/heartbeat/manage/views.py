@@ -72,7 +72,7 @@ def _health(heartbeat: Heartbeat, state: State, now: datetime) -> str:
 def _ticks_have_stopped(rules: Rules, state: State, now: datetime) -> bool:
     """A check has been due for three ticks, and no check at all has run in that time."""
     attempts = [entry.last_attempt or entry.last_run for entry in state.checks.values()]
-    latest = max(filter(None, attempts))
+    latest = max(filter(None, [*attempts, state.pause.until if state.pause else None]))
     for name, schedule in rules.schedules.items():
         due = rotation.next_run(schedule, state.checks.get(name) or CheckState(), latest)
         if due and now - due > 3 * rules.tick:
