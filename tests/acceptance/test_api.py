@@ -100,6 +100,21 @@ def test_a_chat_message_adds_a_reminder_and_takes_what_waits(home, store):
     assert answer["reply"].startswith("Added to heartbeat reminders: Call Ann")
 
 
+@pytest.mark.parametrize(
+    ("text", "adds"),
+    [
+        ("Check on the parcel", True),
+        ("Keep an eye on the parcel until Friday", True),
+        ("Tomorrow at 9, remind me to call", True),
+        ("Can you check on the build?", False),
+        ("Why didn't you remind me to call", False),
+    ],
+)
+def test_which_messages_ask_for_a_reminder(home, text, adds):
+    home.configure(checklist={})
+    assert bool(say(home, text)["reply"]) == adds
+
+
 def test_waiting_reports_go_to_one_of_several_takers(home, store):
     home.configure(heartbeat={"store": store, "delivery": "on_next_message"}, email={})
     home.receive("Urgent: disk")

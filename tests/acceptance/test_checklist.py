@@ -233,3 +233,101 @@ def test_a_prompt_stands_in_for_the_file(home, model):
     home.tick(at("09:00"), "bills")
     assert b"Is an invoice due?" in model.requests[0].body
     assert not (home.path / "HEARTBEAT.md").exists()
+
+
+def test_a_run_that_is_retried_for_a_broken_source_repeats_no_action(home, checklist, model, api):
+    deploy = {"description": "Deploys", "url": api.url, "method": "POST"}
+    checklist(tools={"deploy": deploy}, agents={"ops": {}}, calendar={"source": "late.ics"})
+    home.cli("pause", "--check", "calendar")
+    hand = ("hand_to_agent", {"agent": "ops", "task": "Watch it"})
+    model.default = uses(("deploy", {}), hand, ("read_calendar", {}))
+    assert home.tick(at("09:00"), "checklist").status == "failed"
+    home.set_calendar(name="late.ics")
+    assert home.tick(at("09:05")).model_calls == 2
+    assert (len(api.requests), len(home.status(at("09:05"))["outbox"])) == (1, 1)
+    home.tick(at("09:00", day=1), "checklist")
+    assert len(api.requests) == 2
+
+
+def test_an_action_that_never_left_is_tried_again(home, checklist, model, api):
+    def declare(url):
+        checklist(tools={"deploy": {"description": "Deploys", "url": url, "method": "POST"}})
+
+    with Server() as stopped:
+        declare(stopped.url)
+    model.default = uses(("deploy", {}))
+    assert home.tick(at("09:00"), "checklist").status == "failed"
+    declare(api.url)
+    home.tick(at("09:05"))
+    assert len(api.requests) == 1
+
+
+@pytest.mark.parametrize(("code", "status"), [(401, "failed"), (503, "failed"), (404, "ok")])
+def test_a_tool_that_is_refused_is_never_silence(home, checklist, model, api, code, status):
+    checklist(tools={"ci": {"description": "The build", "url": api.url}})
+    api.default, model.default = Answer(code), uses(("ci", {}))
+    assert home.tick(at("09:00"), "checklist").status == status
+
+
+def test_a_due_note_does_not_pass_for_a_recovery(home, checklist, model, hook):
+    text = "- Check things\n- [ ] Call (due: 2027-01-11 09:25)\n"
+    checklist(text, calendar={"source": "gone.ics"}, hook=hook)
+    home.cli("pause", "--check", "calendar")
+    model.default = uses(("read_calendar", {}))
+    home.tick(at("09:00"), "checklist")
+    home.run(at("09:05"), at("10:30"))
+    assert [body["type"] for body in hook.bodies()] == ["failure", "report"]
+
+
+def test_a_wake_up_that_failed_is_retried_outside_the_window(home, checklist, model):
+    checklist("- At 17:10 tell me to leave\n", table={"window": "09:00-12:00"})
+    wake = calls(("wake_me", {"at": "17:10"}))
+    model.script = [wake, NOTHING, error(400), gemini(findings("Leave"))]
+    home.tick(at("09:00"), "checklist")
+    results = home.run(at("17:10"), at("17:30"))
+    assert [result.status for result in results.values()] == ["failed", "report", "idle", "idle"]
+
+
+def test_a_wake_up_does_not_end_the_watch_on_other_sources(home, checklist, model, api):
+    checklist(tools={"ci": {"description": "The build", "url": api.url}})
+    model.script = [calls(("ci", {}), ("wake_me", {"at": "09:10"})), NOTHING, NOTHING]
+    home.tick(at("09:00"), "checklist")
+    assert home.tick(at("09:10")).model_calls == 1
+    api.default = Answer(body="red")
+    assert home.tick(at("09:30")).model_calls == 1
+
+
+def test_a_tool_that_was_redeclared_asks_the_model_again(home, checklist, model, api):
+    checklist(tools={"ci": {"description": "", "url": api.url}})
+    model.script = [calls(("ci", {})), NOTHING]
+    home.tick(at("09:00"), "checklist")
+    checklist(tools={"ci": {"description": "", "url": api.url + "/{id}", "parameters": ["id"]}})
+    result = home.tick(at("09:30"))
+    assert (result.status, result.model_calls) == ("ok", 1)
+
+
+def test_the_model_can_neither_cancel_a_timed_note_nor_add_one_that_is_past(home, checklist, model):
+    checklist(text := "- Check things\n- [ ] Pay the rent (due: 2027-01-12 09:00)\n")
+    model.default = uses(
+        ("finish_reminder", {"text": "Pay the rent"}),
+        ("add_reminder", {"text": "Told before", "due": "2027-01-11 08:00"}),
+    )
+    home.tick(at("09:00"), "checklist")
+    assert (home.path / "HEARTBEAT.md").read_text() == text
+
+
+def test_a_note_from_the_model_cannot_close_a_comment(home, checklist, model):
+    checklist("<!-- never closed\n- Check things\n")
+    model.script = [calls(("add_reminder", {"text": "(due:--)>"})), NOTHING]
+    home.tick(at("09:00"), "checklist")
+    assert "Check things" in home.cli("peek", "checklist").out
+
+
+@pytest.mark.parametrize("path", ["\ud800", float("nan"), "a\x01/b"])
+def test_an_odd_argument_costs_no_reminder(home, checklist, model, path):
+    settings = model.settings | {"provider": "openai", "name": "gemini-3.5-flash-lite"}
+    checklist("- Check things\n- [ ] Call (due: 2027-01-11 09:30)\n", model=settings)
+    model.default = uses(("read_file", {"path": path}), then=openai(findings()))
+    home.tick(at("09:00"), "checklist")
+    assert tool_results(model.requests[-1])[0].startswith("Refused")
+    assert home.tick(at("09:30")).text == "Reminder: Call"

@@ -88,6 +88,9 @@ def test_a_tasks_block_becomes_checklists(home):
             "Hourly (9am-5pm, weekdays)",
             {"every": "1h", "window": "09:00-17:00", "days": "weekdays"},
         ),
+        ("Nightly", {"every": "24h", "window": "00:00-05:00"}),
+        ("Hourly between 9am and 5pm", {"every": "1h", "window": "09:00-17:00"}),
+        ("Twice daily at 9am and 5pm", None),
         ("Daily, after lunch", None),
         ("8am-6pm only", None),
     ],
@@ -107,6 +110,11 @@ def test_the_checklist_skips_what_has_become_a_check(home, model, text, left):
     home.config.write_text(home.config.read_text() + imported(home, text), encoding="utf-8")
     assert home.tick(at("09:00"), "checklist").model_calls == bool(left)
     assert all(left.encode() in r.body and b"Weather" not in r.body for r in model.requests)
+
+
+def test_a_cadence_that_its_window_cannot_hold_is_pointed_out(home):
+    out = imported(home, "| Task | How often | Hours |\n|-|-|-|\n| Job | 2x daily | 9am-5pm |\n")
+    assert "# job runs once a day" in out
 
 
 def test_init_in_a_workspace_takes_the_schedules_and_their_last_runs(home):

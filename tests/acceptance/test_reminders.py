@@ -55,6 +55,64 @@ def test_rules_store_a_cleaned_note(home, file, sentence, line):
     assert file.read_text() == f"Mine\n- [ ] {line}\n"
 
 
+@pytest.mark.parametrize(
+    ("words", "note", "due"),
+    [
+        ("tomorrow to book a table for Friday", "Book a table for Friday", "2027-01-12T09:00"),
+        ("at 3pm to move the 5pm meeting", "Move the 5pm meeting", "2027-01-11T15:00"),
+        ("tomorrow to call Bob at 3", "Call Bob", "2027-01-12T15:00"),
+        ("tomorrow at 9 to send the weekly report", "Send the weekly report", "2027-01-12T09:00"),
+        ("on Dec 20 to buy gifts", "Buy gifts", "2027-12-20T09:00"),
+        ("to pay rent on the 1st at 9am", "Pay rent", "2027-02-01T09:00"),
+        ("at the end of the month to invoice", "Invoice", "2027-01-31T09:00"),
+        ("next week on Thursday to go", "Go", "2027-01-21T09:00"),
+        ("a week from Friday to go", "Go", "2027-01-22T09:00"),
+        ("on MONDAY at 8am to go", "Go", "2027-01-18T08:00"),
+        ("Fri 3pm to go", "Go", "2027-01-15T15:00"),
+        ("this weekend to go", "Go", "2027-01-16T09:00"),
+        ("tomorrow noon to go", "Go", "2027-01-12T12:00"),
+        ("tonight at 1 to go", "Go", "2027-01-12T01:00"),
+        ("at quarter to five to go", "Go", "2027-01-11T16:45"),
+        ("at 11-1pm tomorrow to go", "Go", "2027-01-12T11:00"),
+        ("at 6:30 to wake up", "Wake up", "2027-01-12T06:30"),
+        ("in an hour and a half to go", "Go", "2027-01-11T11:37"),
+        ("in 1h30m to go", "Go", "2027-01-11T11:37"),
+        ("twenty-five minutes from now to go", "Go", "2027-01-11T10:32"),
+        ("in 24 hours to go", "Go", "2027-01-12T10:07"),
+        ("in 6 months to go", "Go", "2027-07-11T09:00"),
+        ("15 minutes before 3pm to dial in", "Dial in", "2027-01-11T14:45"),
+        ("to cancel the trial before Friday", "Cancel the trial", "2027-01-14T09:00"),
+        ("to join at 15:00 UTC", "Join", "2027-01-11T15:00"),
+        ("to join at 3pm EST", "Join at 3pm EST", None),
+        ("to go on fr\u0131day", "Go on fr\u0131day", None),
+        ("to read John 3:16", "Read John 3:16", None),
+        ("about the Black Friday sale", "The Black Friday sale", None),
+        ("to wait until Friday to call", "Wait until Friday to call", None),
+        ("to run on Mondays at 9", "Run on Mondays at 9", None),
+    ],
+)
+def test_everyday_sentences(home, file, words, note, due):
+    added = home.cli("remind", f"remind me {words}", "--json", "--now", NOW).json["note"]
+    assert (added["text"], added["due"] and added["due"][:16]) == (note, due)
+
+
+@pytest.mark.parametrize(
+    ("sentence", "cleaned", "line"),
+    [
+        ("morgen um 15:00 anrufen", "Anrufen (due: 2027-01-12 15:00)", None),
+        ("call on Friday after my nap", "Call (due: 2027-01-15 14:00)", None),
+        ("call on Friday at 9", "Call (due: 2027-01-22 09:00)", "Call (due: 2027-01-15 09:00)"),
+        ("run every Monday", "Run (due: 2027-01-18 09:00)", "Run every Monday"),
+        ("watch the parcel", "Parcel (expires: 2026-01-01)", "Watch the parcel"),
+    ],
+)
+def test_the_model_settles_only_what_rules_left_open(home, file, model, sentence, cleaned, line):
+    home.configure(checklist={}, model=model)
+    model.default = gemini(findings(cleaned))
+    home.cli("remind", sentence, "--now", NOW)
+    assert file.read_text().endswith(f"- [ ] {line or cleaned}\n")
+
+
 def test_the_answer_says_what_was_understood(home, file):
     def reply(*words):
         return home.cli("remind", *words, "--now", NOW).out
@@ -146,6 +204,14 @@ def test_a_date_alone_expires_at_the_end_of_that_local_day(home, file):
         ("03.04.2027", "2027-04-03T09:00"),
         ("2027年1月15日", "2027-01-15T09:00"),
         ("30 Dec", "2026-12-30T09:00"),
+        ("15 Jan at 3", "2027-01-15T15:00"),
+        ("2027-01-15 9", "2027-01-15T09:00"),
+        ("2027-01-15 09:00-10:00", "2027-01-15T09:00"),
+        ("2027-01-15 09:00 UTC+2", "2027-01-15T07:00"),
+        ("15 Jan 9", None),
+        ("27-01-15", None),
+        ("2027-01-15 09:00 +99:00", None),
+        ("1:" + "9" * 40, None),
         ("03/04", None),
         ("03/04/2027", None),
         ("Friday", None),
@@ -157,6 +223,26 @@ def test_spellings_of_a_date(home, file, written, due):
     file.write_text(f"- [ ] Renew (due: {written})\n", encoding="utf-8")
     (note,) = home.cli("reminders", "--json", "--now", NOW).json["reminders"]
     assert (note["due"] and note["due"][:16], bool(note["problem"])) == (due, due is None)
+
+
+def test_a_tag_needs_no_colon_but_one_quoted_as_code_is_prose(home, file):
+    prose = "Write notes like `- [ ] X (due: 2020-01-01)`.\n"
+    file.write_text(prose + "- [ ] A (due Jan 11)\n- [ ] B (due on 2027-01-11)\n")
+    assert [item.title for item in home.tick(NOW, "checklist").items] == ["A", "B"]
+    assert file.read_text() == prose
+
+
+def test_a_standing_note_can_be_given_a_later_end(home, file):
+    for day in ("tomorrow", "Friday"):
+        home.cli("remind", f"watch the parcel until {day}", "--now", NOW)
+    home.tick(at("09:00", day=2), "checklist")
+    assert file.read_text().endswith("-->\n\n- [ ] Watch the parcel (expires: 2027-01-15)\n")
+
+
+def test_a_note_keeps_characters_that_the_files_encoding_lacks(home, file):
+    file.write_bytes("# Café\n".encode("cp1252"))
+    home.cli("remind", "call 田中 at 10:30", "--now", NOW)
+    assert home.tick(at("10:30")).text == "Reminder: Call 田中"
 
 
 def test_an_ambiguous_date_keeps_its_note_and_is_pointed_out_once(home, file):

@@ -35,11 +35,11 @@ def _due(text: str | None, heartbeat: Heartbeat, now: datetime) -> datetime | No
         return None
     zone = heartbeat.parts.rules.zone
     try:
-        return read_moment(text, now, zone, "morning")
+        return read_moment(text, now, zone, "morning", ahead=True)
     except UnclearDateError as error:
         for phrase in (text, f"in {text}"):
             if (understood := phrases.understand(phrase, now, zone)).due and not understood.text:
-                return understood.due
+                return understood.due.moment
         problem = f"{text!r} {error}. Write it like 2027-01-08T09:00."
         raise click.BadParameter(problem, param_hint="--due") from None
 

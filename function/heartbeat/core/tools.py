@@ -1,5 +1,6 @@
 """The port through which the checklist's model reads and acts."""
 
+import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -43,6 +44,10 @@ class Tool:
                 raise ToolMisuseError(f"{name} must be one short value")
             if value not in declared[name].get("enum", [value]):
                 raise ToolMisuseError(f"{name} must be one of {declared[name]['enum']}")
+        try:
+            json.dumps(given, allow_nan=False, ensure_ascii=False).encode()
+        except ValueError:  # It could not be stored with the run.
+            raise ToolMisuseError("a value is neither text nor a number") from None
         return given
 
 

@@ -15,6 +15,7 @@ _WORDS = {
     "month|monthly|monatlich|每月|毎月": "30d",
     "quarter|quarterly|每季度": "90d",
 }
+_PARTS_OF_DAY = {"morning": "08:00-12:00", "evening": "18:00-22:00", "night": "00:00-05:00"}
 _UNITS = {"分钟": "m", "小时": "h", "天": "d", "minuten": "m", "stunden": "h"}
 _TIMES = re.compile(r"(once|twice|[1-9]\d{0,3})\s*(?:x|×|times)?\s*(?:/|per |an? )?\s*(\D+)")
 _ANY_TIME = re.compile(r"any ?(time)?|always|all day|24/7|24 ?h(ours)?|n/a|none|全天|\W*")
@@ -42,14 +43,21 @@ def read_when(cell: str) -> tuple[Window | None, str | None]:
     """The window and the days. A single time stands for the hour that begins with it."""
     text = _plain(cell)
     days = _DAYS.search(text)
+    text = re.sub(r"\bbetween (.*) and ", r"\1-", text)  # But "9am and 5pm" is no window.
     text = re.sub(r"\b(only|at|between|from)\b|[(),@]", " ", _DAYS.sub("", text))
-    text = text.replace(" and ", "-").replace("~", "-").strip()
+    text = text.replace("~", "-").strip()
     which = None if days is None else "weekends" if days[1] == "weekends" else "weekdays"
     if _ANY_TIME.fullmatch(text):
         return None, which
     with suppress(ValueError):
         return parse_window(text), which
     return Window(parse_window(f"{text}-23:59").opens % DAY, HOUR), which
+
+
+def part_of_day(cadence: str) -> Window | None:
+    """The window that "Nightly" or "Every morning" implies."""
+    windows = (window for part, window in _PARTS_OF_DAY.items() if part in _plain(cadence))
+    return next(map(parse_window, windows), None)
 
 
 def spelled(length: timedelta) -> str:

@@ -5,13 +5,13 @@ import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from heartbeat.checks.checklist import INSTRUCTIONS_LIMIT
-from heartbeat.checks.checklist.notes import open_lines
+from heartbeat.checks.checklist.notes import INSTRUCTIONS_LIMIT, open_lines
 from heartbeat.checks.checklist.schedules import Row, lines_covered, rows_in, same_name
 from heartbeat.config import read_text
 from heartbeat.core.redact import redact
 from heartbeat.core.text import count, one_line
-from heartbeat.manage.cadences import read_cadence, read_when, spelled
+from heartbeat.core.times import DAY
+from heartbeat.manage.cadences import part_of_day, read_cadence, read_when, spelled
 
 _BUILT_IN = {
     "email": "email emails mail inbox gmail emailcheck checkemail",
@@ -78,6 +78,9 @@ def _add(row: Row, found: Found) -> str | None:
         window, days = read_when(when := f"{rest} {cells.get('window', '')}")
     except ValueError:
         return f'"{one_line(when, 80)}" is not a window such as "09:00-21:00"'
+    window = window or part_of_day(cells["cadence"])
+    if window and window.length <= every < DAY:
+        found.notes.append(f"{name} runs once a day, as its cadence is longer than its window.")
     kind = _kind(row, found)
     table = {"kind": kind, "every": spelled(every), "window": window and str(window), "days": days}
     found.checks[name] = {key: value for key, value in table.items() if value}

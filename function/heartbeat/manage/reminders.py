@@ -37,12 +37,14 @@ def add(heartbeat: Heartbeat, sentence: str, now: datetime, due: datetime | None
     ruled = phrases.understand(one_line(sentence, SENTENCE_LIMIT), now, zone)
     if not read_note(note_line(ruled.text, zone), now, zone):
         raise BadNoteError("does not say what to remind you of")
-    text, due, expires = ruled.text, due or ruled.due, ruled.expires
-    # Code's reading of a time comes first, and a date that is unclear is never guessed.
-    if (cleaned := _by_model(heartbeat, sentence, now)) and not ruled.unclear:
+    text, expires, when = ruled.text, ruled.expires, ruled.due.moment if ruled.due else None
+    # An unclear date is never guessed, and "every Monday" must not become one Monday.
+    if not (ruled.unclear or ruled.recurs) and (cleaned := _by_model(heartbeat, sentence, now)):
         text, expires = cleaned.text, expires or cleaned.expires
-        due = due or (cleaned.due if cleaned.due and cleaned.due > now else None)
-    note = notebook.add(note_line(text, zone, due, expires))
+        # Code's reading comes first, but of "morgen um 15:00" it reads only the clock.
+        if cleaned.due and (not ruled.due or ruled.due.allows(cleaned.due, zone)):
+            when = cleaned.due
+    note = notebook.add(note_line(text, zone, due or when, expires))
 
     def set_alarm(draft: Draft) -> None:
         entry = draft.state.entry(check)
@@ -88,7 +90,10 @@ def _by_model(heartbeat: Heartbeat, sentence: str, now: datetime) -> Note | None
     if heartbeat.parts.model:
         with suppress(ModelError, OverBudgetError):
             findings = ask_model(heartbeat, question, "reminders")
-    return read_note(f"- [ ] {findings[0].summary}", now, zone) if len(findings) == 1 else None
+    note = read_note(f"- [ ] {findings[0].summary}", now, zone) if len(findings) == 1 else None
+    if not note or note.unclear or note.is_due(now) or note.has_expired(now):
+        return None
+    return note
 
 
 def _reply(heartbeat: Heartbeat, note: Note, unclear: str) -> str:
@@ -97,7 +102,7 @@ def _reply(heartbeat: Heartbeat, note: Note, unclear: str) -> str:
         local = note.due.astimezone(heartbeat.parts.rules.zone)
         return f"{reply} (due {local:%A %Y-%m-%d %H:%M})"
     if unclear:
-        return f"{reply}. It has no due time, because {unclear}; write it like 2027-01-08."
+        return f"{reply}. It has no due time, because {unclear}; write it like 2027-01-08 09:00."
     if not heartbeat.parts.model:
         return f"{reply}. It has no due time, and without a [model] nothing will bring it up."
     return f"{reply} (no due time)"

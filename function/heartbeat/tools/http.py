@@ -120,6 +120,10 @@ def _call(name: str, settings: ToolSettings, arguments: Arguments, context: Cont
     except net.NetworkError as error:
         kind = CheckError if error.connected else NotSentError
         raise kind(f"the tool {name} {error}", f"Check tools.{name}.url.") from None
+    # Left to the model, an expired token could read as a quiet day, every day.
+    if reply.status in (401, 403, 429) or reply.status >= 500:
+        fix = f"Check that it is up, and that tools.{name}.headers still holds a valid key."
+        raise CheckError(f"the tool {name} answered HTTP {reply.status}", fix)
     return ToolResult(f"HTTP {reply.status}\n{redact(decode_file(reply.body[:50_000]))}")
 
 

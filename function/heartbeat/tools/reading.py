@@ -1,6 +1,7 @@
 """Read-only views of the configured mail, calendars and workspace."""
 
 import json
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime, time
@@ -52,6 +53,8 @@ def file_tool(workspace: Workspace, config_name: str) -> Tool:
             path = inside(str(arguments.get("path", "")))
             if is_private(path) or "\\" in path:
                 raise ToolMisuseError("hidden files and the config are not to be read")
+            if re.search(r"[\x00-\x1f\x7f]", path):  # A bucket would take it for a fault.
+                raise ToolMisuseError("the path holds a control character")
             parent = path.rpartition("/")[0]
             siblings = workspace.entries(parent, context.deadline) if path else []
             # Listings leave out links, one of which could lead to a hidden file.

@@ -54,6 +54,8 @@ class Actions:
     def _add(self, arguments: Arguments, context: Context) -> ToolResult:
         assert self.notebook
         due = _moment(arguments["due"], context) if arguments.get("due") else None
+        if due and due <= context.now:  # A retry would add again what was delivered meanwhile.
+            raise ToolMisuseError("that time is past")
         line = f"{note_line(str(arguments['text']), context.zone, due)} {BY_MODEL}"
         if not read_note(line, context.now, context.zone):
             raise ToolMisuseError("text is empty")
@@ -68,6 +70,9 @@ class Actions:
         found = exact or {note.id for note in self.notes if words in note.text.casefold()}
         if len(found) != 1 or not words:
             raise ToolMisuseError("text must match exactly one open note")
+        # Or a mail could talk the model into cancelling it.
+        if any(note.timed and not note.by_model for note in self.notes if note.id in found):
+            raise ToolMisuseError("only the person can finish a note that they gave a due time")
         if not context.dry_run:
             self.notebook.archive(dict.fromkeys(found, "finished"))
         return ToolResult("Done.")
@@ -77,7 +82,7 @@ class Actions:
         agent, task = str(arguments["agent"]), one_line(str(arguments["task"]), 1000)
         item_id = digest(agent, task, context.now.isoformat())
         item = Item(id=item_id, kind="task", title=one_line(task, 100), action=task)
-        self.handed[item_id] = agent, item
+        self.handed[digest(agent, task)] = agent, item
         return ToolResult("Done.")
 
 

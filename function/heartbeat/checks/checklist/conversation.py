@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from heartbeat.checks.checklist.memory import Memory, Reading
+from heartbeat.checks.checklist.memory import Memory, Reading, call_key
 from heartbeat.core.errors import CheckError, NotSentError
 from heartbeat.core.items import Item
 from heartbeat.core.ports import Context, Exchange, Finding, Question, ToolCall, ToolRequest
@@ -28,17 +28,20 @@ class Conversation:
     mail: list[Item] = field(default_factory=list)  # A finding's item is a number in this list.
     readings: dict[str, Reading] = field(default_factory=dict)
     failure: CheckError | None = None  # The first source that failed.
+    owes_an_action: bool = False  # One failed without taking effect, so a retry must ask again.
     _answers: dict[str, ToolResult] = field(default_factory=dict)
     _calls: int = 0
     _room: int = ALL_RESULTS_LIMIT
 
     def has_news(self, readings: Sequence[Reading]) -> bool:
         """Ask the last run's questions again. Mail that has merely gone is no news."""
-        return any(
-            each.tool not in self.tools
-            or not _marks(self._read(self.tools[each.tool], each.arguments)) <= each.marks
-            for each in readings
-        )
+        try:
+            return any(
+                not _marks(self._read(self.tools[each.tool], each.arguments)) <= each.marks
+                for each in readings
+            )
+        except ToolMisuseError:
+            return True
 
     def hold(self, documents: Mapping[str, str]) -> list[Finding]:
         assert self.context.converse
@@ -77,14 +80,14 @@ class Conversation:
             return f"Refused: {error}."
         if tool.read_only:
             reading = Reading(tool=call.name, arguments=dict(arguments), marks=_marks(result))
-            self.readings[_key(tool, arguments)] = reading
+            self.readings[reading.key] = reading
         text = result.text or "\n".join(map(self._numbered, result.mail)) or "There is nothing."
         limit = RESULT_LIMIT if result.text else len(text)  # Mail is bounded by its count.
         self._room -= min(len(text), limit)
         return text if len(text) <= limit else text[:limit] + "\n[cut off]"
 
     def _read(self, tool: Tool, arguments: Arguments) -> ToolResult:
-        if (key := _key(tool, arguments)) not in self._answers:
+        if (key := call_key(tool.spec.name, arguments)) not in self._answers:
             try:
                 self._answers[key] = tool.call(arguments, self.context)
             except CheckError as error:
@@ -94,7 +97,7 @@ class Conversation:
     def _act(self, tool: Tool, arguments: Arguments) -> ToolResult:
         if not tool.repeats_harmfully:
             return self._try(tool, arguments)
-        key = _key(tool, arguments)
+        key = call_key(tool.spec.name, arguments)
         if key in self.memory.unsettled:
             return ToolResult("This was already done, and was not done again.")
         if len(self.memory.unsettled) >= MOST_UNSETTLED:
@@ -103,7 +106,7 @@ class Conversation:
             return ToolResult("Done.")
         # Noted first: after a crash it is better to have missed an action than to repeat it.
         before = self.memory.done.model_copy()
-        self.memory.unsettled.add(key)
+        self.memory.unsettled[key] = self.context.now
         self.memory.done.add(
             one_line(f"{tool.spec.name} {_json(arguments)}", 200), self.context.now
         )
@@ -111,10 +114,11 @@ class Conversation:
         try:
             return tool.call(arguments, self.context)
         except (NotSentError, ToolMisuseError) as error:
-            self.memory.unsettled.remove(key)
+            del self.memory.unsettled[key]
             self.memory.done = before
             if isinstance(error, ToolMisuseError):
                 raise
+            self.owes_an_action = True
             return self._failed(error)
         except CheckError as error:
             return self._failed(error)
@@ -123,6 +127,7 @@ class Conversation:
         try:
             return tool.call(arguments, self.context)
         except CheckError as error:
+            self.owes_an_action = True
             return self._failed(error)
 
     def _failed(self, error: CheckError) -> ToolResult:
@@ -140,10 +145,6 @@ class Conversation:
 
 def _marks(result: ToolResult) -> set[str]:
     return {digest(result.text), *(item.id for item in result.mail)}
-
-
-def _key(tool: Tool, arguments: Arguments) -> str:
-    return digest(tool.spec.name, _json(dict(sorted(arguments.items()))))
 
 
 def _json(data: object) -> str:

@@ -1,8 +1,16 @@
 """What the checklist keeps from one run to the next."""
 
+import json
+
 from pydantic import AwareDatetime, BaseModel
 
 from heartbeat.checks.wording import Lately
+from heartbeat.core.text import digest
+from heartbeat.core.tools import Arguments
+
+
+def call_key(tool: str, arguments: Arguments) -> str:
+    return digest(tool, json.dumps(dict(arguments), sort_keys=True))
 
 
 class Reading(BaseModel):
@@ -11,6 +19,10 @@ class Reading(BaseModel):
     tool: str
     arguments: dict[str, str | int | float | bool]
     marks: set[str]
+
+    @property
+    def key(self) -> str:
+        return call_key(self.tool, self.arguments)
 
 
 class Memory(BaseModel):
@@ -21,4 +33,5 @@ class Memory(BaseModel):
     wake_ups: dict[AwareDatetime, str] = {}
     said: Lately = Lately()
     done: Lately = Lately()
-    unsettled: set[str] = set()  # Actions of a run that has not finished.
+    unsettled: dict[str, AwareDatetime] = {}  # The actions since the last run that did not fail.
+    tool_failed: bool = False

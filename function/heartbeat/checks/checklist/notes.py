@@ -1,5 +1,6 @@
 """Reads HEARTBEAT.md: its reminders, and what is left for the model."""
 
+import html
 import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
@@ -7,20 +8,27 @@ from datetime import datetime
 from zoneinfo import ZoneInfo
 
 from heartbeat.checks.checklist.schedules import lines_covered, rows_in, same_name
-from heartbeat.core.dates import UnclearDateError, read_moment
+from heartbeat.core.dates import MONTHS, UnclearDateError, read_moment
 from heartbeat.core.text import digest, one_line
 from heartbeat.core.times import MINUTE
 
 TEXT_LIMIT = 500
+INSTRUCTIONS_LIMIT = 20_000
 # What the model wrote may come from a mail, so it is never shown as the user's instruction.
 BY_MODEL = "(added by heartbeat)"
 
-_LINE = re.compile(r"[^\r\n]*(?:\r*\n|\r)|[^\r\n]+")
+_LINE = re.compile(r"[^\r\n]*(?:\r{0,3}\n|\r)|[^\r\n]+")
 _COMMENT = re.compile(r"<!--(?:(?!<!--).)*?-->", re.DOTALL)
 _LEAD = re.compile(r"\s*(?:(?:[-*+•]|\d{1,3}[.)])(?:\s+|$|(?=\[)))?(\[\s?[xX✓✔]?\s?\](?!\())?\s*")
 _HEADING = re.compile(r"\s*#+(\s|$)")
-_FURNITURE = re.compile(r"\s*((```+|~~~+)\s*[\w-]*|([-=*_])(\s*\3){2,})\s*")
-_TAG = re.compile(r"[(\[]\s*(due|expires?)\s*(?::|\s(?=\d))([^()\[\]]{0,80})[)\]]", re.IGNORECASE)
+_FURNITURE = re.compile(r"\s*((```+|~~~+)\s*+[\w-]*|([-=*_])(\s*\3){2,})\s*")
+_TAG = re.compile(
+    rf"[(\[]\s*(due|expires?)\s*(?::|\s(?:on |by )?(?=\d|(?:{MONTHS})[a-z.]* \d))"
+    r"([^()\[\]]{0,80})[)\]]",
+    re.IGNORECASE,
+)
+_CODE = re.compile(r"`[^`]*`")
+_CHARACTER = re.compile(r"&#\d{3,7};")  # As it is written to a file whose encoding lacks it.
 
 
 @dataclass(frozen=True)
@@ -76,11 +84,12 @@ def without_lines(text: str, numbers: Collection[int]) -> str:
 
 
 def read_note(line: str, now: datetime, zone: ZoneInfo) -> Note | None:
-    """A note is a line with an empty box or a date tag."""
-    if _HEADING.match(line) or not (_box(line) or _TAG.search(line)):
+    """A note is a line with an empty box or a date tag, other than one quoted as code."""
+    if _HEADING.match(line) or not (_box(line) or _TAG.search(_CODE.sub("", line))):
         return None
     tags = {name.lower()[0]: value.strip() for name, value in _TAG.findall(line)}
     words = _TAG.sub(" ", _LEAD.sub("", line, 1)).replace(BY_MODEL, " ")
+    words = _CHARACTER.sub(lambda found: html.unescape(found[0]), words)
     if not (text := one_line(words, TEXT_LIMIT)):
         return None
     moments: dict[str, datetime] = {}
@@ -91,8 +100,10 @@ def read_note(line: str, now: datetime, zone: ZoneInfo) -> Note | None:
         except UnclearDateError as error:
             unclear = f'"{one_line(value, 80)}" {error}'
     due, expires = moments.get("d"), moments.get("e")
-    note_id = digest(text, tags.get("d", ""), unclear)
-    return Note(note_id, text, due, expires, unclear, "d" in tags, BY_MODEL in line)
+    by_model = BY_MODEL in line
+    # A standing note that is given a later end must not leave with the old one.
+    note_id = digest(text, tags.get("d") or f"{tags.get('e')} {by_model}", unclear)
+    return Note(note_id, text, due, expires, unclear, "d" in tags, by_model)
 
 
 def read_checklist(
@@ -119,9 +130,10 @@ def note_line(
     text: str, zone: ZoneInfo, due: datetime | None = None, expires: datetime | None = None
 ) -> str:
     """`text` stays text: it can open no comment and pose as no tag."""
-    plain = re.sub(r"(?<=<!)--+|--+(?=>)", "-", one_line(text, TEXT_LIMIT))
+    plain = one_line(text, TEXT_LIMIT)
     while _TAG.search(plain):
         plain = _TAG.sub(r"\1 \2", plain)
+    plain = re.sub(r"(?<=<!)--+|--+(?=>)", "-", plain)
     line = f"- [ ] {one_line(plain, TEXT_LIMIT)}"
     if due:
         line += f" (due: {_spelled(due, zone)})"
