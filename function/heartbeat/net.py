@@ -5,7 +5,7 @@ import os
 import re
 import socket
 import ssl
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -18,6 +18,8 @@ from heartbeat.core.deadline import Deadline
 # httpx logs every URL at INFO, and a webhook's or a calendar's URL is a secret.
 for _chatty in ("httpx", "httpcore"):
     logging.getLogger(_chatty).setLevel(logging.WARNING)
+
+MOST_BYTES = 1_000_000
 
 
 class NetworkError(Exception):
@@ -73,6 +75,15 @@ def explain(error: BaseException) -> str:
     return "broke off the connection"
 
 
+def bounded(chunks: Iterable[bytes], limit: int, deadline: Deadline) -> Iterator[bytes]:
+    received = 0
+    for chunk in chunks:
+        deadline.check()
+        if (received := received + len(chunk)) > limit:
+            raise NetworkError(f"sent more than the limit of {limit / 1e6:g} MB")
+        yield chunk
+
+
 def request(
     method: str,
     url: str,
@@ -82,7 +93,7 @@ def request(
     body: bytes | None = None,
     auth: tuple[str, str] | None = None,
     ca_file: Path | None = None,
-    limit: int | None = 1_000_000,
+    limit: int | None = MOST_BYTES,
 ) -> Reply:
     """One request; redirects are not followed. With `limit` None the reply's body is not read."""
 
@@ -95,14 +106,8 @@ def request(
             httpx.Client(verify=verify, timeout=deadline.remaining, auth=auth) as client,
             client.stream(method, url, headers=sent, content=body) as response,
         ):
-            received = bytearray()
-            if limit is not None:
-                for chunk in response.iter_bytes():
-                    deadline.check()
-                    received += chunk
-                    if len(received) > limit:
-                        raise NetworkError(f"sent more than the limit of {limit / 1e6:g} MB")
-            return Reply(response.status_code, response.headers, bytes(received))
+            chunks = () if limit is None else bounded(response.iter_bytes(), limit, deadline)
+            return Reply(response.status_code, response.headers, b"".join(chunks))
 
     try:
         return deadline.run(exchange)

@@ -28,6 +28,7 @@ EMAIL = '[checks.email]\nsource = "mail"\n'
             EMAIL + 'oauth = { client = "x" }',
             'oauth.client is not a known key. Did you mean "client_id"',
         ),
+        (EMAIL + 'ca_file = "~no-such-user/x"', "checks.email.ca_file names an unknown user's"),
         ("[checks.email]", "checks.email.source is missing"),
         ("[checks.calender]", 'checks.calender.kind is missing. Did you mean "calendar"?'),
         ("[[checks]]", "checks must be a table"),

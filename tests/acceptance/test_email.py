@@ -155,6 +155,17 @@ def test_a_file_with_an_old_date_is_new_and_a_touched_one_is_not(home):
     assert titles(home.tick(at("09:30"))) == ["Urgent two"]
 
 
+def test_a_mailbox_that_moves_skips_nothing(home):
+    home.configure(email={})
+    home.receive("Urgent, told")
+    home.tick(at("09:00"))
+    for number in range(22):
+        home.receive(f"Urgent {number}")
+    (home.path / "mail").rename(home.path / "moved")
+    home.configure(email={"source": "moved"})
+    assert sorted(titles(home.tick(at("09:30")))) == sorted(f"Urgent {n}" for n in range(22))
+
+
 def test_two_copies_of_a_message_are_told_once(home):
     home.configure(email={})
     for _ in range(2):

@@ -37,10 +37,6 @@ runpy.run_module("heartbeat", run_name="__main__")
 """
 
 
-def fails(reason):
-    return pytest.mark.xfail(reason=reason, strict=True)
-
-
 def capped(home, *arguments):
     return [sys.executable, "-c", _CAPPED, *arguments, "--config", str(home.config)]
 
@@ -169,12 +165,8 @@ def test_of_a_crowded_calendar_the_soonest_are_told_first_and_the_rest_later(hom
         pytest.param(" " * 190_000 + "!", id="indent"),
         pytest.param("password" + " " * 19_000 + "!", id="almost-a-secret"),
         pytest.param('token="' + "\\" * 19_000, id="open-quote"),
-        pytest.param(
-            "```" + " " * 190_000 + "!", id="almost-a-fence", marks=fails("_FURNITURE is quadratic")
-        ),
-        pytest.param(
-            "\r" * 190_000 + "!", id="carriage-returns", marks=fails("_LINE is quadratic")
-        ),
+        pytest.param("```" + " " * 190_000 + "!", id="almost-a-fence"),
+        pytest.param("\r" * 190_000 + "!", id="carriage-returns"),
     ],
 )
 def test_a_checklist_that_baits_the_patterns_still_gives_its_reminder(home, model, bait):
@@ -240,9 +232,7 @@ def assert_only_the_model_fails(home, settings, said):
     assert said in result["text"]
 
 
-@pytest.mark.parametrize(
-    "provider", ["openai", pytest.param("gemini", marks=fails("its reply has no limit"))]
-)
+@pytest.mark.parametrize("provider", ["openai", "gemini"])
 def test_an_endless_reply_is_dropped_at_the_limit(home, provider):
     with endless_server() as url:
         assert_only_the_model_fails(home, served(url, provider), "limit of 1 MB")
@@ -285,7 +275,6 @@ def test_a_reply_with_thousands_of_findings_is_refused(home, model):
             "a = " + "[" * 100_000,
             "heartbeat.toml",
             id="deeply-nested",
-            marks=fails("RecursionError escapes"),
         ),
     ],
 )

@@ -69,14 +69,17 @@ def read_text(path: Path, if_missing: str) -> str:
 def load(path: Path, kinds: Mapping[str, type[CheckSettings]]) -> Config:
     """Raises one ConfigError that lists every problem in the file."""
     text = read_text(path, "Run `heartbeat init`, or name another with --config.")
-    try:
-        raw = tomllib.loads(text)
-    except tomllib.TOMLDecodeError as error:
-        raise ConfigError(f"{path}: {problems.of_syntax(error, text)}") from None
     dotenv = path.with_name(".env")
     variables = Variables(read_text(dotenv, "") if dotenv.is_file() else "")
+    try:
+        raw = variables.fill(tomllib.loads(text))
+    except tomllib.TOMLDecodeError as error:
+        raise ConfigError(f"{path}: {problems.of_syntax(error, text)}") from None
+    except (RecursionError, ValueError):
+        problem = "it is nested too deeply, or has too long a number. Is it the right file?"
+        raise ConfigError(f"{path}: {problem}") from None
     loader = _Loader(path, variables)
-    tables = loader.table(Tables, variables.fill(raw))
+    tables = loader.table(Tables, raw)
     loader.found += variables.missing
     loader.stop_on_problems()
     assert tables

@@ -38,7 +38,10 @@ class WrongKeyError(ValueError):
 def beside_config(path: str | Path, info: ValidationInfo) -> Path:
     """Resolve a path against the config's folder, which validation gets as its context."""
     folder: Path = (info.context or {}).get("folder", Path())
-    return folder / Path(path).expanduser()
+    try:
+        return folder / Path(path).expanduser()
+    except RuntimeError:
+        raise ValueError('names an unknown user\'s home. Begin it with "~/", or "./~".') from None
 
 
 def is_loopback(host: str) -> bool:

@@ -3,6 +3,8 @@
 import json
 import logging
 import re
+from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any
 
 import httpx2
@@ -20,6 +22,7 @@ from heartbeat.models.verdict import SCHEMA
 
 for _chatty in ("httpx2", "httpcore2"):
     logging.getLogger(_chatty).setLevel(logging.WARNING)
+logging.getLogger("google_genai.types").setLevel(logging.ERROR)  # It warns of every tool call.
 
 _THINKING = {
     "default": None,
@@ -43,6 +46,8 @@ def complete(settings: ModelSettings, prompt: Prompt, deadline: Deadline) -> Com
             "no Google credentials could be had for Vertex",
             "Sign in with `gcloud auth application-default login`.",
         ) from None
+    except net.NetworkError as error:
+        raise no_answer(str(error), connected=True) from None
     except httpx2.TimeoutException:
         raise TimeoutError from None
     except httpx2.HTTPError as error:
@@ -90,7 +95,25 @@ def _contents(prompt: Prompt) -> list[types.Content]:
     return contents
 
 
+@dataclass
+class _Bounded(httpx2.SyncByteStream):
+    """The library would read an endless reply into memory."""
+
+    stream: httpx2.SyncByteStream
+    deadline: Deadline
+
+    def __iter__(self) -> Iterator[bytes]:
+        return net.bounded(self.stream, net.MOST_BYTES, self.deadline)
+
+    def close(self) -> None:
+        self.stream.close()
+
+
 def _client(settings: ModelSettings, deadline: Deadline) -> genai.Client:
+    def bound(response: httpx2.Response) -> None:
+        assert isinstance(response.stream, httpx2.SyncByteStream)
+        response.stream = _Bounded(response.stream, deadline)
+
     vertex = settings.provider == "vertex"
     beta_only = not vertex and ("-latest" in settings.name or "-preview" in settings.name)
     options = types.HttpOptions(
@@ -99,7 +122,7 @@ def _client(settings: ModelSettings, deadline: Deadline) -> genai.Client:
         timeout=max(1, int(deadline.remaining * 1000)),
         # Left alone, the library sends our timeout, and Gemini refuses one under ten seconds.
         headers={"X-Server-Timeout": str(max(10, int(deadline.remaining)))},
-        client_args={"verify": net.tls_context()},
+        client_args={"verify": net.tls_context(), "event_hooks": {"response": [bound]}},
         async_client_args={"verify": net.tls_context(), "ssl": net.tls_context()},
     )
     if vertex:

@@ -66,8 +66,7 @@ def survey(
     deadline: deadlines.Deadline,
     uids: Collection[str] = (),
 ) -> Survey:
-    # Short of the check's own deadline, so that one hung server cannot take the others with it.
-    limit = deadline.at_most(min(SECONDS_PER_CALENDAR, deadline.remaining * 0.8))
+    limit = deadline.for_a_part().at_most(SECONDS_PER_CALENDAR)
     readings = [deadlines.start(partial(each.read, start, end, limit, uids)) for each in calendars]
     found = Survey()
     for calendar, pending in zip(calendars, readings, strict=True):

@@ -105,7 +105,10 @@ class Inbox(BaseModel):
             self.floor = min(mail.received.timestamp() for mail in recent)
         # A Date header is the only clue in copied files, but spam dates itself in the future.
         recent.sort(key=lambda mail: (min(mail.at, mail.received), mail.at))
-        newest = [mail for mail in recent[-FIRST_LOOK:] if mail.id not in self.seen]
+        # Known mail shows that only the address has changed, and then nothing is skipped.
+        moved = any(mail.id in self.seen for mail in recent)
+        shown = recent if moved else recent[-FIRST_LOOK:]
+        newest = [mail for mail in shown if mail.id not in self.seen]
         looked_at = {mail.id for mail in newest}
         for mail in recent[:-FIRST_LOOK]:
             if mail.id not in looked_at:
