@@ -41,8 +41,7 @@ class Consultation:
         if context.only_woken and not (woken_for or memory.tool_failed):
             return
         tools = {tool.spec.name: tool for tool in (*self.tools, *self.actions.tools())}
-        # Short of the check's deadline, so that due notes outlive a tool that hangs.
-        limit = context.deadline.at_most(context.deadline.remaining * 0.8)
+        limit = context.deadline.for_a_part()
         conversation = Conversation(replace(context, deadline=limit), memory, tools, self.most_usd)
         declared = (repr(tool.spec) for tool in tools.values())
         basis = digest(instructions, str(now.astimezone(context.zone).date()), *declared)
