@@ -102,6 +102,22 @@ def test_status_and_history(home):
     assert "Urgent [red]x[/red]" in home.cli("history", "--check", "email").out
 
 
+def test_history_can_leave_out_the_quiet_runs(home):
+    home.configure(email={})
+    home.receive("Urgent: disk")
+    home.run(at("09:00"), at("12:00"))
+    (run,) = home.cli("history", "--told", "--limit", 2, "--json").json["runs"]
+    assert "Urgent: disk" in run["text"]
+
+
+def test_the_state_stays_out_of_git(home):
+    subprocess.run(["git", "init", "-q", home.path], check=True)
+    home.configure(email={})
+    home.tick(at("09:00"))
+    untracked = subprocess.check_output(["git", "status", "--short"], cwd=home.path, text=True)
+    assert untracked.split() == ["??", "heartbeat.toml", "??", "work.ics"]
+
+
 def test_status_notices_that_ticks_have_stopped(home):
     home.configure(email={})
     home.tick(at("09:00"))

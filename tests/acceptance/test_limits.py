@@ -318,7 +318,7 @@ def test_the_largest_reports_fit_firestore_and_all_arrive(home, firestore, model
     """Four-byte characters in every field, 20 destinations that are down, a task per finding."""
     hook.default = Answer(503)
     # Unescaped, or the reply itself would be over its limit.
-    text = json.dumps(json.loads(verdict(wide(300, n) for n in range(200))), ensure_ascii=False)
+    text = verdict(wide(300, number) for number in range(200))
     model.default = Answer(body=json.dumps(gemini(text).body, ensure_ascii=False))
     notify = {f'"{wide(63, n)}"': {"url": f"{hook.url}/{n}"} for n in range(20)}
     home.configure(

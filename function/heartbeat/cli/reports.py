@@ -58,17 +58,18 @@ def _held(held: views.Json) -> tuple[str, ...]:
 
 @click.command()
 @click.option("--check", metavar="NAME", help="Only this check's runs.")
+@click.option("--told", is_flag=True, help="Only the runs that had something to say.")
 @click.option("--limit", default=30, type=click.IntRange(min=1), show_default=True)
 @click.option("--now", metavar="ISO", expose_value=False, hidden=True)
 @options.as_json
-def history(check: str | None, limit: int, as_json: bool) -> None:
+def history(check: str | None, told: bool, limit: int, as_json: bool) -> None:
     """Show the latest runs, newest first. Seven days are kept."""
     heartbeat = options.load()
-    data = views.history(heartbeat, heartbeat.known(check), limit)
+    data = views.history(heartbeat, heartbeat.known(check), limit, told=told)
     if as_json:
         options.print_json(data)
     elif not data["runs"]:
-        click.echo("No check has run yet.")
+        click.echo("There are no such runs.")
     else:
         rows = (
             (

@@ -35,7 +35,7 @@ class Memory(Document):
 
 
 class Told(Document):
-    """The mail that was reported lately, and by which kind of check, so that no other repeats it."""
+    """Mail that was reported lately, and by which kind of check, so that no other repeats it."""
 
     mail: dict[str, str] = {}
 

@@ -7,6 +7,7 @@ from heartbeat.app import Heartbeat
 from heartbeat.core import budget, outbox, rotation
 from heartbeat.core.errors import CheckError, StoreError
 from heartbeat.core.failures import explain
+from heartbeat.core.items import SILENCE
 from heartbeat.core.ports import Check, Context, Outcome
 from heartbeat.core.state import CheckState, State, is_paused
 from heartbeat.core.terms import Rules
@@ -110,9 +111,11 @@ def _shown(moment: datetime | None, rules: Rules) -> str | None:
     return iso(moment, rules.zone) if moment else None
 
 
-def history(heartbeat: Heartbeat, check: str | None, limit: int) -> Json:
+def history(heartbeat: Heartbeat, check: str | None, limit: int, *, told: bool) -> Json:
+    """With `told`, only the runs that had something to say."""
     runs = heartbeat.parts.records.journal(heartbeat.deadline()).runs
-    newest_first = [run for run in reversed(runs) if check in (None, run.check)]
+    chosen = (run for run in reversed(runs) if check in (None, run.check))
+    newest_first = [run for run in chosen if not (told and run.text == SILENCE)]
     zone = heartbeat.parts.rules.zone
     return {"runs": [r.model_dump() | {"time": iso(r.time, zone)} for r in newest_first[:limit]]}
 

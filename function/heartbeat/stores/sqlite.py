@@ -35,8 +35,7 @@ class SqliteStore:
     def update(self, keys: Sequence[str], change: Change[T], deadline: Deadline) -> T:
         with self._explaining():
             if not self.path.exists():
-                self.path.parent.mkdir(parents=True, exist_ok=True)
-                self.path.touch(mode=0o600)  # It holds mail subjects.
+                self._create()
             with self._connect(deadline) as db:
                 db.execute("BEGIN IMMEDIATE")
                 if not self._has_schema(db):
@@ -51,6 +50,13 @@ class SqliteStore:
                 db.execute(f"PRAGMA busy_timeout = {int(deadline.remaining * 1000)}")
                 db.execute("COMMIT")
                 return result
+
+    def _create(self) -> None:
+        """The file holds mail subjects, and its folder is often in a workspace that is pushed."""
+        if not (folder := self.path.parent).exists():
+            folder.mkdir(parents=True, exist_ok=True)
+            (folder / ".gitignore").write_text(f"/.gitignore\n/{self.path.name}*\n", "utf-8")
+        self.path.touch(mode=0o600)
 
     def _connect(self, deadline: Deadline) -> closing[sqlite3.Connection]:
         """Closing rolls back whatever was not committed."""

@@ -40,7 +40,8 @@ def api(heartbeat: Heartbeat, clock: Callable[[], datetime]) -> Blueprint:
         limit = request.args.get("limit", "30")
         if not (limit.isdecimal() and len(limit) < 6):
             raise BadRequest("limit: must be a whole number")
-        return views.history(heartbeat, known_check(request.args.get("check")), int(limit))
+        check, told = known_check(request.args.get("check")), request.args.get("told") == "true"
+        return views.history(heartbeat, check, int(limit), told=told)
 
     @routes.get("/dashboard")
     def overview() -> Json:
