@@ -211,7 +211,7 @@ heartbeat = Heartbeat.from_file(sys.argv[1])
 for number in range(10):
     if not os.fork():
         add = lambda content: (content or b"") + b"%d" % number
-        heartbeat.workspace.edit("a.md", add, heartbeat.deadline())
+        heartbeat.parts.workspace.edit("a.md", add, heartbeat.deadline())
         os._exit(0)
 for number in range(10):
     os.wait()

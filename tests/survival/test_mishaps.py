@@ -72,8 +72,8 @@ def test_a_commit_between_the_pieces_of_a_read_does_not_mix_two_texts(firestore)
         store.update(["long"], lambda _: ({"long": text}, None), limit)
 
     class Interrupted(FirestoreStore):
-        def _fields(self, *arguments):
-            found = super()._fields(*arguments)
+        def _documents(self, *arguments):
+            found = super()._documents(*arguments)
             put("short")
             return found
 
