@@ -111,6 +111,7 @@ def test_check_my_email(home, checklist, model, hook, provider):
         ]
         assert ids == [("call-0", "read_mail"), ("call-1", "read_file")]
     else:
+        assert "response_format" not in replayed
         turn, *answers = replayed["messages"][2:]
         assert [call["id"] for call in turn["tool_calls"]] == ["call-0", "call-1"]
         assert turn["tool_calls"][0]["type"] == "function"

@@ -32,6 +32,7 @@ def said(results):
         ("remind me in two days about the rent", "The rent (due: 2027-01-13 09:00)"),
         ("remind me to leave at 9", "Leave (due: 2027-01-11 21:00)"),
         ("remind me to leave at 9am", "Leave (due: 2027-01-12 09:00)"),
+        ("remind me on Monday at 9 to run", "Run (due: 2027-01-18 09:00)"),
         ("remind me on Monday at 8am to run", "Run (due: 2027-01-18 08:00)"),
         ("remind me tonight to lock up", "Lock up (due: 2027-01-11 20:00)"),
         ("water the plants tomorrow evening at 7", "Water the plants (due: 2027-01-12 19:00)"),
@@ -133,6 +134,7 @@ def test_the_answer_says_what_was_understood(home, file):
             gemini(findings("Visum prüfen (due: 2027-01-15 09:00)")),
             "Visum prüfen (due: 2027-01-15 09:00)",
         ),
+        (gemini(findings("Water the plants")), "Erinnere mich Freitag ans Visum"),
         (error(400), "Erinnere mich Freitag ans Visum"),
     ],
 )
@@ -141,12 +143,8 @@ def test_the_model_cleans_it_if_it_can(home, file, model, answer, line):
     model.default = answer
     home.cli("remind", "erinnere mich Freitag ans Visum", "--now", NOW)
     assert file.read_text(encoding="utf-8").endswith(f"- [ ] {line}\n")
-    assert (
-        home.cli("costs", "--json", "--now", NOW).json["months"][0]["features"]["reminders"][
-            "calls"
-        ]
-        == 1
-    )
+    (month,) = home.cli("costs", "--json", "--now", NOW).json["months"]
+    assert month["features"]["reminders"]["calls"] == 1
 
 
 def test_a_due_note_is_delivered_once_within_a_tick_with_no_model(home, file, store, model):

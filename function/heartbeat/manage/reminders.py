@@ -1,5 +1,6 @@
 """Adding, listing and finishing the notes in HEARTBEAT.md."""
 
+import re
 from contextlib import suppress
 from datetime import datetime
 
@@ -93,7 +94,14 @@ def _by_model(heartbeat: Heartbeat, sentence: str, now: datetime) -> Note | None
     note = read_note(f"- [ ] {findings[0].summary}", now, zone) if len(findings) == 1 else None
     if not note or note.unclear or note.is_due(now) or note.has_expired(now):
         return None
-    return note
+    return note if _is_about(note.text, sentence) else None
+
+
+def _is_about(note: str, sentence: str) -> bool:
+    """A weak model can answer with another task altogether, and the real one would be lost."""
+    # The starts of longer words, and single characters of scripts that have no spaces.
+    stems = re.findall(r"[\u2e80-\ud7ff]|\b\w{4}", note.casefold()) or note.casefold().split()
+    return any(stem in sentence.casefold() for stem in stems)
 
 
 def _reply(heartbeat: Heartbeat, note: Note, unclear: str) -> str:

@@ -78,6 +78,9 @@ def _body(settings: ModelSettings, prompt: Prompt) -> dict[str, Any]:
     if prompt.tools:
         body["tools"] = [{"type": "function", "function": asdict(tool)} for tool in prompt.tools]
         body["tool_choice"] = "none" if prompt.must_conclude else "auto"
+        # Other servers force the schema on every reply, which leaves no way to call a tool.
+        if settings.base_url and not prompt.must_conclude:
+            del body["response_format"]
     return body
 
 

@@ -57,11 +57,11 @@ class Reckoner:
         self._check_zone(phrases.get("clock"))
         days, clocks = self._days(phrases), _clocks(phrases, task)
         shift = self._shift(phrases.get("shift"), DAY if days and not clocks else HOUR)
-        moments = [
-            self._at(day, clock + shift)
-            for day in days or [self._today, self._today + DAY]
-            for clock in clocks or [_since_midnight(MORNING)]
-        ]
+        times = clocks or [_since_midnight(MORNING)]
+        # "Friday at 9", said on a Friday at noon, is next week's morning; "at 9" alone is tonight.
+        choices = [(day, clock) for clock in times for day in days]
+        choices = choices or [(self._today + n * DAY, clock) for n in (0, 1) for clock in times]
+        moments = [self._at(day, clock + shift) for day, clock in choices]
         # An exact time that has passed is due at once; a vague one such as "today", in an hour.
         passed = max(moments) if "clock" in phrases else this_minute + HOUR
         moment = next((each for each in moments if each > self.now), passed)
