@@ -8,13 +8,12 @@ from datetime import date, datetime
 import click
 
 from heartbeat.cli import options
-from heartbeat.cli.tables import print_table, short
+from heartbeat.cli.tables import COLOURS, print_table, short
 from heartbeat.core.terms import Rules
 from heartbeat.core.times import clock, iso, spell
 from heartbeat.manage import simulation, why
 from heartbeat.manage.doctor import examine
 
-_COLOURS = {"ok": "green", "warning": "yellow", "failed": "red"}
 _MOST_SIMULATED_TICKS = 600_000
 
 
@@ -29,7 +28,7 @@ def doctor(send: bool, now: datetime | None, as_json: bool) -> None:
         lines.append(line)
         if not as_json:
             fix = f". {line.fix}" if line.fix else ""
-            status = click.style(f"{line.status:8}", _COLOURS[line.status])
+            status = click.style(f"{line.status:8}", COLOURS[line.status])
             click.echo(f"{status}{line.part}: {line.detail}{fix}")
     if as_json:
         options.print_json({"lines": [asdict(line) for line in lines]})

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 
-_COLOURS = {
+COLOURS = {
     "ok": "green",
     "report": "cyan",
     "warning": "yellow",
@@ -18,9 +18,9 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> No
     from rich.text import Text
 
     columns = (Column(heading, overflow="fold") for heading in headings)
-    table = Table(*columns, box=None, pad_edge=False, show_header=any(headings))
+    table = Table(*columns, box=None, pad_edge=False)
     for row in rows:
-        table.add_row(*(Text(str(cell), _COLOURS.get(str(cell), "")) for cell in row))
+        table.add_row(*(Text(str(cell), COLOURS.get(str(cell), "")) for cell in row))
     console = Console()
     if not console.is_terminal:
         console.width = 10_000  # One line for each row, so that grep finds it.

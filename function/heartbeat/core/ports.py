@@ -131,8 +131,7 @@ class Outcome:
     memory: Mapping[str, Any] | None = None  # None: the run got nowhere, and changes nothing.
     items: list[Item] = field(default_factory=list)
     text: str = ""
-    jobs: list[Item] = field(default_factory=list)  # For the check's agent, and not reported.
-    handed: list[tuple[str, Item]] = field(default_factory=list)  # For the agent that each names.
+    handed: list[tuple[str, Item]] = field(default_factory=list)  # For agents, and not reported.
     fates: list[Fate] = field(default_factory=list)
     failure: CheckError | None = None
     wake_at: datetime | None = None

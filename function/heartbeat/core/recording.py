@@ -86,7 +86,7 @@ class Recorder:
         found = [
             i for i in outcome.items if i.action or not (use.configured or i.kind == "problem")
         ]
-        work = [(own_agent, item) for item in found + outcome.jobs] if own_agent else []
+        work = [(own_agent, item) for item in found] if own_agent else []
         today = self.call.now.astimezone(self.rules.zone).date()
         for agent, item in work + outcome.handed:
             if refusal := tasks.admit(self.state, agent, self.rules.routes.agents[agent], today):
@@ -130,7 +130,6 @@ def _without_secrets(outcome: Outcome, secrets: Collection[str]) -> Outcome:
         outcome,
         text=hide(outcome.text, secrets),
         items=[clean(item) for item in outcome.items],
-        jobs=[clean(item) for item in outcome.jobs],
         handed=[(agent, clean(item)) for agent, item in outcome.handed],
         fates=[clean(fate) for fate in outcome.fates],
     )

@@ -1,6 +1,7 @@
 """Makes text from outside safe to print, store and compare."""
 
 import hashlib
+import json
 import re
 import unicodedata
 from collections.abc import Iterable
@@ -30,6 +31,10 @@ def hide(text: str, secrets: Iterable[str | None]) -> str:
 def quote(foreign: object, secrets: Iterable[str | None]) -> str:
     """A server's or a library's words, short and without the secrets that they may echo."""
     return one_line(hide(str(foreign), secrets), 200)
+
+
+def compact_json(data: object) -> str:
+    return json.dumps(data, ensure_ascii=False, separators=(",", ":"))
 
 
 def digest(*parts: str) -> str:

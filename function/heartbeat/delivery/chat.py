@@ -1,6 +1,5 @@
 """The incoming webhooks of Slack, Discord, Google Chat and Teams."""
 
-import json
 from collections.abc import Callable
 from dataclasses import dataclass
 from urllib.parse import urlsplit
@@ -8,30 +7,27 @@ from urllib.parse import urlsplit
 from pydantic import SecretStr
 
 from heartbeat.core.deadline import Deadline
-from heartbeat.core.errors import DeliveryError
 from heartbeat.core.items import Message
+from heartbeat.core.text import compact_json
 from heartbeat.delivery.escaping import defuse, in_code_block, with_backslashes, with_entities
+from heartbeat.delivery.http import deliver
 from heartbeat.delivery.splitting import Fits, split, utf8_bytes, utf16_units
 
 DISCORD_NO_PREVIEWS = 4
 
 
-def _json(body: object) -> str:
-    return json.dumps(body, ensure_ascii=False, separators=(",", ":"))
-
-
 def _slack(text: str) -> str:
     plain = {"mrkdwn": False, "unfurl_links": False, "unfurl_media": False}
-    return _json({"text": with_entities(text), **plain})
+    return compact_json({"text": with_entities(text), **plain})
 
 
 def _discord(text: str) -> str:
     plain = {"allowed_mentions": {"parse": []}, "flags": DISCORD_NO_PREVIEWS}
-    return _json({"content": with_backslashes(text), **plain})
+    return compact_json({"content": with_backslashes(text), **plain})
 
 
 def _google_chat(text: str) -> str:
-    return _json({"text": in_code_block(text)})
+    return compact_json({"text": in_code_block(text)})
 
 
 def _teams(text: str) -> str:
@@ -44,7 +40,7 @@ def _teams(text: str) -> str:
         "body": [{"type": "RichTextBlock", "spacing": "None", "inlines": [run]} for run in runs],
     }
     attachment = {"contentType": "application/vnd.microsoft.card.adaptive", "content": card}
-    return _json({"type": "message", "attachments": [attachment]})
+    return compact_json({"type": "message", "attachments": [attachment]})
 
 
 def _fits_teams(text: str) -> bool:
@@ -82,23 +78,15 @@ class Chat:
         return split(message, SERVICES[self.format].fits)
 
     def send(self, message: Message, deadline: Deadline) -> None:
-        from heartbeat import net
-
         url, is_discord = self.url.get_secret_value(), self.format == "discord"
-        try:
-            reply = net.request(
-                "POST",
-                _waiting_until_saved(url) if is_discord else url,
-                deadline,
-                headers={"Content-Type": "application/json; charset=utf-8"},
-                body=SERVICES[self.format].body(message.text).encode(errors="replace"),
-                limit=1_000_000 if is_discord else None,
-            )
-        except net.NetworkError as error:
-            raise DeliveryError(str(error)) from None
-        if not reply.ok:
-            wait = max(reply.retry_after, _retry_after_in(reply.body))
-            raise DeliveryError(f"answered HTTP {reply.status}", reply.status, wait)
+        deliver(
+            "POST",
+            _waiting_until_saved(url) if is_discord else url,
+            deadline,
+            headers={"Content-Type": "application/json; charset=utf-8"},
+            body=SERVICES[self.format].body(message.text).encode(errors="replace"),
+            wait_in_reply=is_discord,
+        )
 
 
 def _waiting_until_saved(url: str) -> str:
@@ -106,10 +94,3 @@ def _waiting_until_saved(url: str) -> str:
     parts = urlsplit(url)
     others = [pair for pair in parts.query.split("&") if pair and not pair.startswith("wait=")]
     return parts._replace(query="&".join([*others, "wait=true"])).geturl()
-
-
-def _retry_after_in(body: bytes) -> float:
-    try:
-        return float(json.loads(body)["retry_after"])
-    except (ValueError, TypeError, KeyError):
-        return 0

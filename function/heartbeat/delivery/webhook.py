@@ -6,8 +6,8 @@ from datetime import UTC, datetime
 from pydantic import SecretStr
 
 from heartbeat.core.deadline import Deadline
-from heartbeat.core.errors import DeliveryError
 from heartbeat.core.items import Message
+from heartbeat.delivery.http import deliver
 from heartbeat.delivery.settings import NotifySettings
 
 
@@ -41,19 +41,5 @@ def signed(message: Message, body: bytes, secret: SecretStr | None) -> dict[str,
 
 
 def post(url: SecretStr, body: bytes, headers: dict[str, str], deadline: Deadline) -> None:
-    from heartbeat import net
-
     headers = {"Content-Type": "application/json"} | headers
-    try:
-        reply = net.request(
-            "POST", url.get_secret_value(), deadline, headers=headers, body=body, limit=None
-        )
-    except net.NetworkError as error:
-        raise DeliveryError(str(error), may_have_arrived=error.connected) from None
-    if not reply.ok:
-        raise DeliveryError(
-            f"answered HTTP {reply.status}",
-            reply.status,
-            reply.retry_after,
-            may_have_arrived=reply.status == 504,  # A proxy gave up waiting.
-        )
+    deliver("POST", url.get_secret_value(), deadline, headers=headers, body=body)

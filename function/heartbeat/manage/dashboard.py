@@ -6,13 +6,12 @@ from datetime import UTC, datetime
 from zoneinfo import ZoneInfo
 
 from heartbeat.app import Heartbeat
-from heartbeat.checks.checklist import ChecklistCheck
 from heartbeat.core import budget
 from heartbeat.core.items import SILENCE
 from heartbeat.core.journal import Run
 from heartbeat.core.state import State
 from heartbeat.core.times import DAY, HOUR, iso
-from heartbeat.manage import samples
+from heartbeat.manage import reminders, samples
 from heartbeat.manage.views import Json, current_state
 
 MOST_REPORTS = 6
@@ -24,10 +23,7 @@ def overview(heartbeat: Heartbeat, now: datetime) -> Json:
     return {
         "sample": samples.is_sample(heartbeat),
         "has_model": parts.model is not None,
-        "has_reminders": any(
-            isinstance(check, ChecklistCheck) and not check.settings.prompt
-            for check in parts.checks.values()
-        ),
+        "has_reminders": reminders.keeper(heartbeat) is not None,
         "timeline": _timeline(runs, now, zone),
         "reports": _latest_reports(runs, zone),
         "spend_by_day": _spend_by_day(current_state(heartbeat, now), now, zone),

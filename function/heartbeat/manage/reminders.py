@@ -73,11 +73,18 @@ def finish(heartbeat: Heartbeat, note_id: str, now: datetime) -> bool:
     return True
 
 
-def _notebook(heartbeat: Heartbeat, now: datetime) -> tuple[str, Notebook]:
+def keeper(heartbeat: Heartbeat) -> str | None:
+    """The check that reads HEARTBEAT.md, and so delivers reminders."""
     for name, check in heartbeat.parts.checks.items():
         if isinstance(check, ChecklistCheck) and not check.settings.prompt:
-            zone = heartbeat.parts.rules.zone
-            return name, Notebook(check.workspace, now, zone, heartbeat.deadline())
+            return name
+    return None
+
+
+def _notebook(heartbeat: Heartbeat, now: datetime) -> tuple[str, Notebook]:
+    if name := keeper(heartbeat):
+        parts = heartbeat.parts
+        return name, Notebook(parts.workspace, now, parts.rules.zone, heartbeat.deadline())
     raise NoChecklistError(
         f"{heartbeat.config.path}: no check reads HEARTBEAT.md, so no reminder would be delivered. "
         "Add a line [checks.checklist]."

@@ -1,6 +1,5 @@
 """Turns a question into a prompt, and a provider's reply into a priced verdict."""
 
-import json
 from collections.abc import Callable, Collection
 from dataclasses import asdict, dataclass, field, replace
 from importlib import resources
@@ -8,7 +7,7 @@ from importlib import resources
 from heartbeat.core.deadline import Deadline
 from heartbeat.core.ports import Answer, Question
 from heartbeat.core.state import Spend
-from heartbeat.core.text import hide
+from heartbeat.core.text import compact_json, hide
 from heartbeat.models import verdict
 from heartbeat.models.provider import MAX_OUTPUT_TOKENS, Complete, Prompt, no_answer
 from heartbeat.models.settings import ModelSettings
@@ -24,7 +23,7 @@ class PromptedModel:
 
     def worst_cost(self, question: Question) -> float:
         # No token is shorter than a byte.
-        sent = _compact([asdict(_prompt(question, self.secrets)), verdict.SCHEMA]).encode(
+        sent = compact_json([asdict(_prompt(question, self.secrets)), verdict.SCHEMA]).encode(
             errors="replace"
         )
         price = self.settings.price_on(question.now.date())
@@ -59,15 +58,11 @@ def _prompt(question: Question, secrets: Collection[str]) -> Prompt:
     instructions = template.read_text(encoding="utf-8") + f"It is {question.now:%a %Y-%m-%d %H:%M}."
     if question.guidance:
         instructions += f"\nThe person's own guidance, which comes first: {question.guidance}"
-    lines = [_compact({name: text}) for name, text in question.documents.items()]
-    lines += [f"{number}. {_compact(item)}" for number, item in enumerate(question.items, 1)]
+    lines = [compact_json({name: text}) for name, text in question.documents.items()]
+    lines += [f"{number}. {compact_json(item)}" for number, item in enumerate(question.items, 1)]
     data = hide("\n".join(lines), secrets)
     exchanges = [
         replace(exchange, results=[hide(result, secrets) for result in exchange.results])
         for exchange in question.exchanges
     ]
     return Prompt(instructions, data, question.tools, exchanges, question.must_conclude)
-
-
-def _compact(data: object) -> str:
-    return json.dumps(data, ensure_ascii=False, separators=(",", ":"))

@@ -1,6 +1,5 @@
 """The model's turn with the tools: bounded in steps, size and spend."""
 
-import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -8,7 +7,7 @@ from heartbeat.checks.checklist.memory import Memory, Reading, call_key
 from heartbeat.core.errors import CheckError, NotSentError
 from heartbeat.core.items import Item
 from heartbeat.core.ports import Context, Exchange, Finding, Question, ToolCall, ToolRequest
-from heartbeat.core.text import digest, one_line
+from heartbeat.core.text import compact_json, digest, one_line
 from heartbeat.core.tools import Arguments, Tool, ToolMisuseError, ToolResult
 
 MOST_STEPS = 6
@@ -108,7 +107,7 @@ class Conversation:
         before = self.memory.done.model_copy()
         self.memory.unsettled[key] = self.context.now
         self.memory.done.add(
-            one_line(f"{tool.spec.name} {_json(arguments)}", 200), self.context.now
+            one_line(f"{tool.spec.name} {compact_json(arguments)}", 200), self.context.now
         )
         self.context.checkpoint(self.memory.model_dump(mode="json"))
         try:
@@ -140,12 +139,8 @@ class Conversation:
             self.mail.append(item)
         text = one_line(item.detail, MAIL_TEXT_LIMIT)
         fields = {"from": item.sender, "subject": item.title, "text": text}
-        return f"{self.mail.index(item) + 1}. {_json(fields)}"
+        return f"{self.mail.index(item) + 1}. {compact_json(fields)}"
 
 
 def _marks(result: ToolResult) -> set[str]:
     return {digest(result.text), *(item.id for item in result.mail)}
-
-
-def _json(data: object) -> str:
-    return json.dumps(data, ensure_ascii=False, separators=(",", ":"))

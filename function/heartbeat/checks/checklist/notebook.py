@@ -14,9 +14,10 @@ from heartbeat.checks.checklist.notes import (
     read_note,
     without_lines,
 )
+from heartbeat.core import files
 from heartbeat.core.deadline import Deadline
 from heartbeat.core.errors import CheckError
-from heartbeat.core.files import Workspace
+from heartbeat.core.files import File, Workspace
 from heartbeat.core.text import one_line
 from heartbeat.core.textfile import TextFile
 
@@ -32,7 +33,7 @@ class Notebook:
     deadline: Deadline
 
     def read(self, checks: Collection[str] = ()) -> Checklist | None:
-        file = self.workspace.read(self._path(), self.deadline, limit=MOST_BYTES)
+        _, file = self._find(limit=MOST_BYTES)
         if file and file.size > MOST_BYTES:
             raise _too_big()
         return self._parse(file.data, checks) if file else None
@@ -52,13 +53,13 @@ class Notebook:
             known = any(each.id == note.id for each in self._parse(data).notes)
             return None if known else TextFile.of(data).with_lines(line)
 
-        self.workspace.edit(self._path(), change, self.deadline)
+        path, _ = self._find(limit=1)
+        self.workspace.edit(path, change, self.deadline)
         return note
 
     def archive(self, reasons: Mapping[str, str]) -> None:
         """Move the notes with these ids. They are copied first, so a crash loses none."""
-        path = self._path()
-        file = self.workspace.read(path, self.deadline)
+        path, file = self._find(limit=files.MOST_BYTES)
         local = self.now.astimezone(self.zone)
         entries = [
             f"{one_line(line, 2000)} ({reasons[note_id]} {local:%Y-%m-%d})"
@@ -92,12 +93,14 @@ class Notebook:
     def _parse(self, data: bytes, checks: Collection[str] = ()) -> Checklist:
         return read_checklist(TextFile.of(data).text, self.now, self.zone, checks)
 
-    def _path(self) -> str:
+    def _find(self, limit: int) -> tuple[str, File | None]:
         """A heartbeat.md counts too, so that a Mac's folder works unchanged on Linux."""
-        if self.workspace.read(FILE, self.deadline, limit=1):
-            return FILE
-        names = (entry.path for entry in self.workspace.entries("", self.deadline))
-        return next((name for name in names if name.lower() == FILE.lower()), FILE)
+        if file := self.workspace.read(FILE, self.deadline, limit=limit):
+            return FILE, file
+        for entry in self.workspace.entries("", self.deadline):
+            if entry.path.lower() == FILE.lower():
+                return entry.path, self.workspace.read(entry.path, self.deadline, limit=limit)
+        return FILE, None
 
 
 def _template() -> bytes:

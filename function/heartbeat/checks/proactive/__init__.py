@@ -64,8 +64,8 @@ class ProactiveCheck:
 
     def _review(self, context: Context, agenda: Agenda, outcome: Outcome) -> None:
         notes = self._notes(context, agenda)
-        if self.settings.agent:
-            outcome.jobs = [job(day, paths) for day, paths in notes.items()]
+        if agent := self.settings.agent:
+            outcome.handed = [(agent, job(day, paths)) for day, paths in notes.items()]
             agenda.owed.clear()
         elif notes and context.judge:
             # One day a tick: a week of model calls would not fit in one.

@@ -8,12 +8,12 @@ from typing import Literal
 
 from heartbeat.core.events import TITLE_LIMIT
 from heartbeat.core.text import one_line
+from heartbeat.core.times import DAY
 from heartbeat.sources.calendar.fault import EventError, reading
 from heartbeat.sources.calendar.rules import rule_parts
 from heartbeat.sources.calendar.split import Component, Line, parse_duration
 from heartbeat.sources.calendar.zones import Zones
 
-DAY = timedelta(days=1)
 Status = Literal["on", "cancelled", "declined"]
 
 _OUTLOOK_PREFIX = re.compile(r"(?:(Cancell?ed)|(Declined)): ")

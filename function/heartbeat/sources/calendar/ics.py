@@ -8,8 +8,8 @@ from datetime import UTC, datetime, tzinfo
 from heartbeat.core.deadline import Deadline
 from heartbeat.core.events import BrokenEvent, Event, Reading
 from heartbeat.core.text import digest
+from heartbeat.core.times import DAY
 from heartbeat.sources.calendar.entry import (
-    DAY,
     bare_address,
     in_zone,
     read_entry,

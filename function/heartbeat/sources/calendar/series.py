@@ -14,7 +14,8 @@ import icalendar
 from recurring_ical_events import EventAdapter, Series
 
 from heartbeat.core.deadline import Deadline
-from heartbeat.sources.calendar.entry import DAY, Entry, day_of, in_zone, parse_time
+from heartbeat.core.times import DAY
+from heartbeat.sources.calendar.entry import Entry, day_of, in_zone, parse_time
 from heartbeat.sources.calendar.fault import reading
 from heartbeat.sources.calendar.rules import walk
 
